@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The emulated machines, as QEMU command lines."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import debian, host
+
+# How the firmware describes the PMU.
+PMU_NODES = ("one", "clusters", "no-irq", "none")
+
+BOOT_ARGUMENTS = (
+    "console=ttyAMA0 loglevel=7 panic=-1 oops=panic cryptomgr.notests printk.devkmsg=on "
+    # A busy host must not look like a stuck guest.
+    "rcupdate.rcu_cpu_stall_timeout=300 watchdog_thresh=60"
+)
+
+
+@dataclass(frozen=True)
+class Machine:
+    kernel: str = "6.12"
+    # As for QEMU's -cpu: cortex-a53, neoverse-n1, max, "max,pmu=off"...
+    cpu: str = "max"
+    smp: int = 1
+    # One instruction is one cycle and one nanosecond, and instructions are counted.
+    icount: bool = False
+    memory: int = 1024
+    # One of PMU_NODES. "clusters" gives each half of the CPUs a PMU of its own.
+    pmu_node: str = "one"
+    # Leave the kernel only this many of the six event counters.
+    counters: int | None = None
+    # Offer an idle state in which a CPU is said to lose its registers.
+    idle: bool = False
+    # Start the kernel at EL2, so that it has /dev/kvm.
+    kvm: bool = False
+    acpi: bool = False
+    append: str = ""
+    qemu_args: Sequence[str] = ()
+
+    def board(self) -> list[str | Path]:
+        """Return the command line of the hardware, with nothing to boot."""
+        el2 = self.kvm or self.counters is not None
+        # Linux cannot put QEMU's GICv3 redistributors to sleep.
+        board = f"virt,gic-version={2 if self.idle else 3},virtualization={'on' if el2 else 'off'}"
+        # Pointer authentication's own algorithm is very slow to emulate.
+        cpu = self.cpu + (",pauth-impdef=on" if self.cpu.startswith("max") else "")
+        command: list[str | Path] = [qemu(), "-nodefaults", "-display", "none", "-no-reboot"]
+        command += ["-M", board, "-cpu", cpu, "-smp", str(self.smp), "-m", str(self.memory)]
+        if self.icount:
+            command += shlex.split("-icount shift=0,sleep=off -rtc clock=vm")
+        return command
+
+
+def qemu() -> Path:
+    root = debian.host_tools("bookworm-backports", ["qemu-system-arm"])
+    return root / "usr/bin/qemu-system-aarch64"
+
+
+def uefi() -> Path:
+    return debian.Archive("bookworm").sysroot(["qemu-efi-aarch64"]) / (
+        "usr/share/qemu-efi-aarch64/QEMU_EFI.fd"
+    )
+
+
+def counter_limiter(counters: int, folder: Path) -> Path:
+    """Build the hypervisor that hides event counters."""
+    program = folder / "limit-counters"
+    source = host.HARNESS / "guest/limit-counters.S"
+    flags = ["-nostdlib", "-static", "-Wl,-N,-Ttext=0x40100000,--build-id=none"]
+    host.call(f"{host.CROSS_COMPILE}gcc", *flags, f"-DCOUNTERS={counters}", "-o", program, source)
+    return program
