@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: MIT
+/* el0pmu doctor: tries each step towards an EL0 read, and explains the ones that fail. */
+#include <grp.h>
+#include <linux/el0pmu.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "doctor.h"
+
+#define ACCESS_GID "/sys/module/" EL0PMU_NAME "/parameters/access_gid"
+
+static const char usage[] =
+	"Usage: el0pmu doctor [--json]\n"
+	"Say what blocks EL0 reads for this user, and how to fix it. Exit with 0 only if\n"
+	"reads through el0pmu work on each CPU.\n";
+
+static bool json, failed;
+
+void finding(const char *check, enum verdict verdict, const char *fix, const char *format, ...)
+{
+	static const char * const words[] = { "ok", "warn", "fail" };
+	static const char *comma = "";
+	char message[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	failed |= verdict == VERDICT_FAIL;
+
+	if (json) {
+		printf("%s\n  {\"check\": \"%s\", \"status\": \"%s\", \"message\": ", comma, check,
+		       words[verdict]);
+		el0pmu_put_json(stdout, message);
+		fputs(", \"fix\": ", stdout);
+		if (fix)
+			el0pmu_put_json(stdout, fix);
+		fputs(fix ? "}" : "null}", stdout);
+		comma = ",";
+		return;
+	}
+	printf("%-5s %-11s ", verdict == VERDICT_FAIL ? "FAIL" : words[verdict], check);
+	el0pmu_put_plain(stdout, message);
+	if (fix) {
+		printf("\n%17s ", "fix:");
+		el0pmu_put_plain(stdout, fix);
+	}
+	putchar('\n');
+}
+
+static bool check_module(struct el0pmu_pmu *pmu)
+{
+	char host[128] = "none";
+
+	if (el0pmu_pmu_find_el0pmu(pmu)) {
+		diagnose_missing_module();
+		return false;
+	}
+	el0pmu_read_text(host, sizeof(host), EL0PMU_SYSFS "/caps/host");
+	finding("module", VERDICT_OK, NULL, "el0pmu is loaded; the kernel's driver beside it: %s",
+		host);
+	finding("pmu", VERDICT_OK, NULL, "%ld event counters of %ld bits, and one for cycles",
+		el0pmu_pmu_cap(pmu, "counters"), el0pmu_pmu_cap(pmu, "counter_width"));
+	return true;
+}
+
+static int try_event(const struct el0pmu_pmu *pmu, struct perf_event_attr attr)
+{
+	int event;
+
+	attr.disabled = 1;
+	attr.exclude_kernel = 1;
+	event = el0pmu_event_open(pmu, &attr, 0, -1);
+	return event < 0 ? event : close(event);
+}
+
+/* A software event needs no driver, so this shows the kernel's policy alone. */
+static bool check_paranoid(const struct el0pmu_pmu *pmu)
+{
+	long level = el0pmu_read_number(2, EL0PMU_SYSCTL "/perf_event_paranoid");
+	int err = try_event(pmu, (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+							   .config = PERF_COUNT_SW_DUMMY });
+
+	if (!err)
+		finding("paranoid", VERDICT_OK, NULL,
+			"kernel.perf_event_paranoid is %ld, and this user may open events", level);
+	else if (err == -EACCES && level > 2)
+		finding("paranoid", VERDICT_FAIL,
+			"sudo sysctl kernel.perf_event_paranoid=2, and keep it in /etc/sysctl.d",
+			"kernel.perf_event_paranoid is %ld, which forbids all counting without privilege",
+			level);
+	else if (access(EL0PMU_SYSCTL "/perf_event_paranoid", F_OK))
+		finding("paranoid", VERDICT_FAIL, "boot a kernel with CONFIG_PERF_EVENTS=y",
+			"this kernel has no perf events");
+	else
+		finding("paranoid", VERDICT_FAIL,
+			"allow it in the seccomp profile or LSM policy; for a container, add CAP_PERFMON",
+			"perf_event_open fails even for a software event: %s", el0pmu_error());
+	return !err;
+}
+
+static void explain_permission(void)
+{
+	long gid = el0pmu_read_number(-1, ACCESS_GID);
+	struct group *group = NULL;
+	char fix[256];
+	FILE *groups;
+
+	if (gid < 0) {
+		finding("permission", VERDICT_FAIL,
+			"use sudo, or let your group read counters: id -g | sudo tee " ACCESS_GID,
+			"EL0 reads need CAP_PERFMON, since the module's access_gid names no group");
+		return;
+	}
+	/* Not getgrgid(), which a static program cannot use. */
+	groups = fopen("/etc/group", "re");
+	do {
+		group = groups ? fgetgrent(groups) : NULL;
+	} while (group && group->gr_gid != gid);
+	if (group)
+		snprintf(fix, sizeof(fix), "sudo usermod -aG %s $USER, and log in again",
+			 group->gr_name);
+	else
+		snprintf(fix, sizeof(fix), "join group %ld, and log in again", gid);
+	finding("permission", VERDICT_FAIL, fix,
+		"this process has no CAP_PERFMON, and is not in the module's access_gid group, %ld",
+		gid);
+	if (groups)
+		fclose(groups);
+}
+
+static bool check_permission(const struct el0pmu_pmu *pmu)
+{
+	int err = try_event(pmu, (struct perf_event_attr){ .type = pmu->cluster[0].type,
+							   .config = EL0PMU_EVENT_CYCLES,
+							   .config1 = EL0PMU_RDPMC });
+
+	if (!err)
+		finding("permission", VERDICT_OK, NULL, "this user may read counters at EL0");
+	else if (err == -EACCES)
+		explain_permission();
+	else
+		finding("permission", VERDICT_FAIL, "see dmesg", "%s", el0pmu_error());
+	return !err;
+}
+
+static void report_fallback(void)
+{
+	struct el0pmu_set *set;
+
+	if (el0pmu_open(&set, "cycles", EL0PMU_BACKEND_KERNEL | EL0PMU_BACKEND_SYSCALL))
+		return;
+	finding("fallback", VERDICT_WARN, NULL, "meanwhile libel0pmu reads %s",
+		el0pmu_backend(set) == EL0PMU_BACKEND_KERNEL ?
+		"at EL0 through the kernel's driver" : "with a system call");
+	el0pmu_close(set);
+}
+
+int cmd_doctor(int argc, char **argv)
+{
+	static const struct option options[] = { { "json", no_argument, NULL, 'J' }, { 0 } };
+	struct el0pmu_pmu pmu;
+	bool loaded;
+
+	while (next_option(argc, argv, "", options, usage) != -1)
+		json = true;
+	if (optind < argc)
+		die("unexpected '%s'; see 'el0pmu doctor --help'", argv[optind]);
+
+	fputs(json ? "{\"checks\": [" : "", stdout);
+	loaded = check_module(&pmu);
+	if (check_paranoid(&pmu) && loaded && check_permission(&pmu)) {
+		check_free_counters(&pmu);
+		if (!failed)
+			check_counting();
+	} else {
+		report_fallback();
+	}
+
+	if (json)
+		printf("\n], \"ok\": %s}\n", failed ? "false" : "true");
+	else
+		printf("\nEL0 reads through el0pmu %s.\n", failed ? "do NOT work" : "work");
+	finish_output(stdout);
+	return failed;
+}

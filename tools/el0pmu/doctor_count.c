@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT
+/* The checks that use the counters, on every CPU that the caller may run on. */
+#include <glob.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "doctor.h"
+#include "set.h"
+
+#define SPIN_TURNS	100000
+#define SLEEP_US	2000
+#define MAX_HOLDERS	4
+
+/* What the counting process leaves for us, even if it is killed. */
+struct progress {
+	int cpu, cpus;
+	const char *step;
+	char error[320];
+};
+
+static bool move_to(int cpu)
+{
+	el0pmu_cpus_t only = { 0 };
+
+	CPU_SET_S(cpu, sizeof(only), only);
+	return !sched_setaffinity(0, sizeof(only), only);
+}
+
+/* The most events, cycles among them, that can be counted on this CPU now. */
+static int free_counters(const struct el0pmu_pmu *pmu, int total)
+{
+	struct el0pmu_events events = { 0 };
+
+	check(el0pmu_events_parse(&events, "cycles"));
+	while (events.count < (unsigned int)total)
+		events.event[events.count++] = events.event[0];
+	while (events.count && el0pmu_group_try(pmu, events.event, events.count))
+		events.count--;
+	return events.count;
+}
+
+/* Names the watchdog, and the processes with perf events that this user can see. */
+static void list_suspects(FILE *out)
+{
+	int last_pid = 0, named = 0;
+	glob_t files;
+
+	if (el0pmu_read_number(0, EL0PMU_SYSCTL "/nmi_watchdog"))
+		fputs("; the NMI watchdog is on", out);
+	if (glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &files))
+		return;
+	for (size_t i = 0; i < files.gl_pathc && named < MAX_HOLDERS; i++) {
+		int pid = atoi(files.gl_pathv[i] + strlen("/proc/"));
+		char target[32] = "", name[32];
+
+		if (pid == last_pid || readlink(files.gl_pathv[i], target, sizeof(target) - 1) < 0 ||
+		    strcmp(target, "anon_inode:[perf_event]") ||
+		    !el0pmu_read_text(name, sizeof(name), "/proc/%d/comm", pid))
+			continue;
+		fprintf(out, "%s %s (%d)", named++ ? "," : "; perf events are open in", name, pid);
+		last_pid = pid;
+	}
+	globfree(&files);
+}
+
+void check_free_counters(const struct el0pmu_pmu *pmu)
+{
+	int total = el0pmu_pmu_counters(pmu) + 1, least = total, worst_cpu = 0;
+	char suspects[512] = "";
+	el0pmu_cpus_t allowed;
+	FILE *out;
+
+	check(el0pmu_allowed_cpus(allowed));
+	for (int cpu = 0; cpu < EL0PMU_MAX_CPUS; cpu++) {
+		int here;
+
+		if (!CPU_ISSET_S(cpu, sizeof(allowed), allowed) || !move_to(cpu))
+			continue;
+		here = free_counters(pmu, total);
+		if (here < least) {
+			least = here;
+			worst_cpu = cpu;
+		}
+	}
+	sched_setaffinity(0, sizeof(allowed), allowed);
+	if (least == total) {
+		finding("counters", VERDICT_OK, NULL, "a set can have all %d on each CPU", total);
+		return;
+	}
+	out = fmemopen(suspects, sizeof(suspects) - 1, "w");
+	if (out) {
+		list_suspects(out);
+		fclose(out);
+	}
+	finding("counters", least ? VERDICT_WARN : VERDICT_FAIL,
+		"stop what holds them; for the watchdog, sudo sysctl kernel.nmi_watchdog=0",
+		"others' pinned events hold %d of the %d counters on CPU %d%s", total - least, total,
+		worst_cpu, suspects);
+}
+
+/* An EL0 read must lie between two read(2) calls, and not below @least. */
+static int checked_read(struct el0pmu_set *set, uint64_t least, uint64_t *cycles)
+{
+	struct el0pmu_reading before, after;
+	int err = el0pmu_group_read(&to_set(set)->group, &before);
+	bool at_el0 = false;
+
+	/* Only the inline path will do. An interrupt can spoil a try, but not so many. */
+	for (int tries = 0; tries < 100 && !err && !at_el0; tries++)
+		at_el0 = el0pmu_try_(set, cycles, 1, 1);
+	err = err ?: el0pmu_group_read(&to_set(set)->group, &after);
+	if (err)
+		return err;
+	if (!at_el0)
+		return el0pmu_fail(EIO, "the counter is not readable at EL0");
+	if (*cycles < before.count[0] || *cycles > after.count[0])
+		return el0pmu_fail(EIO, "EL0 read %s cycles, but read(2) gave %s and then %s",
+				   el0pmu_grouped(*cycles), el0pmu_grouped(before.count[0]),
+				   el0pmu_grouped(after.count[0]));
+	if (*cycles < least)
+		return el0pmu_fail(EIO, "the cycle count stood still or went backwards");
+	return 0;
+}
+
+static int count_on(int cpu, struct el0pmu_set *set, uint64_t *cycles, struct progress *progress)
+{
+	int err;
+
+	progress->cpu = cpu;
+	progress->step = "after migrating";
+	if (!move_to(cpu))
+		return el0pmu_fail(errno, "cannot move there: %m");
+	err = checked_read(set, *cycles, cycles);
+	if (err)
+		return err;
+
+	progress->step = "after a loop";
+	for (int i = 0; i < SPIN_TURNS; i++)
+		asm volatile("");
+	err = checked_read(set, *cycles + SPIN_TURNS / 100, cycles);
+	if (err)
+		return err;
+
+	progress->step = "after sleeping";
+	usleep(SLEEP_US);
+	return checked_read(set, *cycles, cycles);
+}
+
+static int count_everywhere(struct progress *progress)
+{
+	el0pmu_cpus_t allowed;
+	struct el0pmu_set *set;
+	uint64_t cycles = 0;
+	int err;
+
+	progress->cpu = sched_getcpu();
+	progress->step = "at the start";
+	err = el0pmu_allowed_cpus(allowed) ?: el0pmu_open(&set, "cycles", EL0PMU_BACKEND_EL0PMU);
+	for (int cpu = 0; cpu < EL0PMU_MAX_CPUS && !err; cpu++) {
+		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed)) {
+			err = count_on(cpu, set, &cycles, progress);
+			progress->cpus++;
+		}
+	}
+	return err;
+}
+
+/* In a process of its own, so that SIGILL becomes a finding. */
+void check_counting(void)
+{
+	struct progress *progress = mmap(NULL, sizeof(*progress), PROT_READ | PROT_WRITE,
+					 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	pid_t pid;
+	int status;
+
+	if (progress == MAP_FAILED)
+		die("cannot start the counting test: %m");
+	pid = fork_or_die();
+	if (!pid) {
+		int err = count_everywhere(progress);
+
+		snprintf(progress->error, sizeof(progress->error), "%s", el0pmu_error());
+		_exit(!!err);
+	}
+	status = wait_for(pid, NULL);
+	if (!status)
+		finding("counting", VERDICT_OK, NULL,
+			"counted, slept and migrated on %d CPU%s; EL0 reads agree with read(2)",
+			progress->cpus, progress->cpus == 1 ? "" : "s");
+	else
+		finding("counting", VERDICT_FAIL,
+			"unload any other module that programs the PMU; if there is none, report this with dmesg",
+			"on CPU %d, %s: %s", progress->cpu, progress->step,
+			WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : progress->error);
+	munmap(progress, sizeof(*progress));
+}

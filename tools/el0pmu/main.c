@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+/* The el0pmu command: its subcommands, and the messages they share. */
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+
+static const struct {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "doctor", cmd_doctor, "say what blocks EL0 reads, and how to fix it" },
+	{ "list", cmd_list, "show this machine's counters and events" },
+	{ "stat", cmd_stat, "count events in a command" },
+	{ "run", cmd_run, "run a command that reads counters with a bare mrs" },
+};
+
+void complain(const char *format, ...)
+{
+	char message[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	fputs("el0pmu: ", stderr);
+	el0pmu_put_plain(stderr, message);
+	fputc('\n', stderr);
+}
+
+int check(int status)
+{
+	if (status < 0)
+		die("%s", el0pmu_error());
+	return status;
+}
+
+void finish_output(FILE *out)
+{
+	if (fflush(out) || ferror(out))
+		die("cannot write the output: %m");
+}
+
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+		const char *usage)
+{
+	const char *word = argv[optind];
+	char all[32];
+	int option;
+
+	/* Stop at the first operand: what follows belongs to the user's command. */
+	snprintf(all, sizeof(all), "+:h%s", letters);
+	option = getopt_long(argc, argv, all, options, NULL);
+	if (option == 'h' || (option == '?' && !strcmp(word, "--help"))) {
+		fputs(usage, stdout);
+		finish_output(stdout);
+		exit(0);
+	}
+	if (option == '?' || option == ':')
+		die("%s '%s'; see 'el0pmu %s --help'",
+		    option == '?' ? "unknown option" : "a value must follow", word, argv[0]);
+	return option;
+}
+
+static void print_usage(FILE *out)
+{
+	fputs("Usage: el0pmu SUBCOMMAND [--help] [OPTION]...\n       el0pmu --version\n\n", out);
+	for (unsigned int i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-8s%s\n", commands[i].name, commands[i].summary);
+}
+
+int main(int argc, char **argv)
+{
+	setvbuf(stderr, NULL, _IOLBF, 0);
+	if (argc < 2) {
+		print_usage(stderr);
+		return EXIT_TROUBLE;
+	}
+	for (unsigned int i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(argv[1], commands[i].name))
+			return commands[i].run(argc - 1, argv + 1);
+
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V"))
+		puts("el0pmu " EL0PMU_VERSION);
+	else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+		print_usage(stdout);
+	else
+		die("unknown subcommand '%s'; see 'el0pmu --help'", argv[1]);
+	finish_output(stdout);
+	return 0;
+}

@@ -1,0 +1,346 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libel0pmu: read the calling thread's hardware counters with no system call.
+ *
+ * Functions that can fail return a negative errno, and leave a message for
+ * el0pmu_error(). See libel0pmu(3).
+ */
+#ifndef EL0PMU_H
+#define EL0PMU_H
+
+#include <linux/perf_event.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define EL0PMU_CHECK	__attribute__((__warn_unused_result__))
+#define EL0PMU_INLINE	static __inline__ __attribute__((__always_inline__))
+
+#define EL0PMU_MAX_EVENTS	32
+#define EL0PMU_MAX_REGIONS	1024
+#define EL0PMU_OVERHEAD_ROUNDS	64
+
+/* Flags for opening. With no back end named, the best that works is used. */
+enum {
+	EL0PMU_BACKEND_EL0PMU	= 1 << 0,	/* el0pmu, at EL0 */
+	EL0PMU_BACKEND_KERNEL	= 1 << 1,	/* the kernel's driver, at EL0 */
+	EL0PMU_BACKEND_SYSCALL	= 1 << 2,	/* read(2) */
+	EL0PMU_SHARE		= 1 << 8,	/* take turns on the counters */
+	EL0PMU_WATCH_SCHED	= 1 << 9,	/* notice preemption and migration */
+};
+
+/* What disturbed a measurement. */
+enum {
+	EL0PMU_MULTIPLEXED	= 1 << 0,
+	EL0PMU_PREEMPTED	= 1 << 1,
+	EL0PMU_MIGRATED		= 1 << 2,
+};
+
+/**
+ * el0pmu_error() - Describe the calling thread's last failure.
+ */
+const char *el0pmu_error(void);
+
+/*
+ * Only el0pmu_open() makes a set. These private fields are all that the inline
+ * read needs; the library keeps the rest behind them.
+ */
+struct el0pmu_set {
+	const void *thread_;
+	const void *stubs_;
+	const struct perf_event_mmap_page *page_[EL0PMU_MAX_EVENTS];
+};
+
+/**
+ * el0pmu_open() - Start counting events in the calling thread.
+ * @set:    receives the set, or NULL on failure.
+ * @events: names, such as "cycles,INST_RETIRED:uk,r13". User mode by default.
+ * @flags:  EL0PMU_BACKEND_*, EL0PMU_SHARE and EL0PMU_WATCH_SCHED, or 0.
+ *
+ * Without EL0PMU_SHARE the set counts all the time, or its reads fail.
+ */
+EL0PMU_CHECK int el0pmu_open(struct el0pmu_set **set, const char *events, unsigned int flags);
+
+/**
+ * el0pmu_close() - Free a set, from any thread or from a forked child.
+ * @set: the set, or NULL.
+ */
+void el0pmu_close(struct el0pmu_set *set);
+
+/* The number of events, the name of one, and the EL0PMU_BACKEND_* in use. */
+unsigned int el0pmu_size(const struct el0pmu_set *set);
+const char *el0pmu_event_name(const struct el0pmu_set *set, unsigned int event);
+unsigned int el0pmu_backend(const struct el0pmu_set *set);
+const char *el0pmu_backend_name(unsigned int backend);
+
+/* Private: every case that the inline read declines. */
+int el0pmu_read_slow_(struct el0pmu_set *set, uint64_t *counts, unsigned int n, int ordered);
+
+#ifdef __aarch64__
+EL0PMU_INLINE const void *el0pmu_thread_(void)
+{
+	const void *thread;
+
+	/* Volatile, since a coroutine can change threads within one function. */
+	__asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(thread));
+	return thread;
+}
+
+/*
+ * One pass of perf's seqlock. An mrs names its counter in the opcode, so the
+ * page's index and width choose one of the library's stubs, which adds that
+ * counter to x16. If there is no counter to read, the stub changes w17 instead,
+ * and the one comparison that follows catches that too.
+ */
+#define EL0PMU_PASS_(barrier)							\
+	__asm__ __volatile__(							\
+		"ldp	w17, w15, [%3, %5]\n\t"					\
+		"ldr	x16, [%3, %6]\n\t"					\
+		"ldrh	w30, [%3, %7]\n\t"					\
+		"add	x15, %4, x15, lsl #6\n\t"				\
+		"add	x15, x15, x30, lsr #1\n\t"				\
+		barrier								\
+		"blr	x15\n\t"						\
+		"ldr	w15, [%3, %5]"						\
+		: "=&r"(after), "=&r"(sum), "=&r"(before)			\
+		: "r"(base), "r"(stubs),					\
+		  "i"(offsetof(struct perf_event_mmap_page, lock)),		\
+		  "i"(offsetof(struct perf_event_mmap_page, offset)),		\
+		  "i"(offsetof(struct perf_event_mmap_page, pmc_width))		\
+		: "x30", "memory")
+
+EL0PMU_INLINE int el0pmu_try_page_(const struct perf_event_mmap_page *page, const void *stubs,
+				   uint64_t *count, int ordered)
+{
+	/* Left to choose, GCC loads this into x15 and then has to move it. */
+	register const void *base __asm__("x14") = page;
+	register uint32_t after __asm__("x15");
+	register uint64_t sum __asm__("x16");
+	register uint32_t before __asm__("x17");
+	uint64_t value;
+	int same;
+
+	if (ordered)
+		EL0PMU_PASS_("isb\n\t");
+	else
+		EL0PMU_PASS_("");
+	/* Leave the fixed registers before a sanitizer can insert a call. */
+	value = sum;
+	same = before == after;
+	*count = value;
+	return same;
+}
+
+EL0PMU_INLINE int el0pmu_try_(const struct el0pmu_set *set, uint64_t *counts, unsigned int n,
+			      int ordered)
+{
+	const void *self = el0pmu_thread_(), *owner = set->thread_, *stubs = set->stubs_;
+	unsigned int i;
+
+	/* fork() wipes the set, so this also stops a child, which has no pages. */
+	if (__builtin_expect(owner != self || n - 1 >= EL0PMU_MAX_EVENTS, 0))
+		return 0;
+	if (__builtin_expect(!el0pmu_try_page_(set->page_[0], stubs, counts, ordered), 0))
+		return 0;
+	if (__builtin_constant_p(n)) {
+#pragma GCC unroll 8
+		for (i = 1; i < n; i++)
+			if (__builtin_expect(!el0pmu_try_page_(set->page_[i], stubs,
+							       &counts[i], 0), 0))
+				return 0;
+	} else {
+		for (i = 1; i < n; i++)
+			if (__builtin_expect(!el0pmu_try_page_(set->page_[i], stubs,
+							       &counts[i], 0), 0))
+				return 0;
+	}
+	return 1;
+}
+#else
+EL0PMU_INLINE int el0pmu_try_(const struct el0pmu_set *set, uint64_t *counts, unsigned int n,
+			      int ordered)
+{
+	(void)set, (void)counts, (void)n, (void)ordered;
+	return 0;
+}
+#endif
+
+/**
+ * el0pmu_read() - Read counts once all earlier instructions have completed.
+ * @set:    a set that this thread opened.
+ * @counts: receives the counts since el0pmu_open().
+ * @n:      how many of the set's events to read. A constant is fastest.
+ *
+ * Return: 0; EL0PMU_MULTIPLEXED if a shared set is off the counters now; -ESRCH
+ * in another thread or a forked child; -EBUSY if the set has lost its counters;
+ * -EINVAL for a bad @n. After a negative status @counts means nothing.
+ */
+EL0PMU_CHECK EL0PMU_INLINE int el0pmu_read(struct el0pmu_set *set, uint64_t *counts,
+					   unsigned int n)
+{
+	return el0pmu_try_(set, counts, n, 1) ? 0 : el0pmu_read_slow_(set, counts, n, 1);
+}
+
+/* The same with no ISB: the CPU may read early or late. */
+EL0PMU_CHECK EL0PMU_INLINE int el0pmu_read_unordered(struct el0pmu_set *set, uint64_t *counts,
+						     unsigned int n)
+{
+	return el0pmu_try_(set, counts, n, 0) ? 0 : el0pmu_read_slow_(set, counts, n, 0);
+}
+
+/**
+ * el0pmu_read_overhead() - Measure what two reads count with nothing between them.
+ * @set:     a set that this thread opened.
+ * @least:   receives the least difference seen for each event.
+ * @n:       as for the reads to be corrected.
+ * @ordered: 1 for el0pmu_read(), 0 for el0pmu_read_unordered().
+ *
+ * It is inline so that it measures the code that the caller's compiler makes.
+ *
+ * Return: as el0pmu_read().
+ */
+EL0PMU_CHECK EL0PMU_INLINE int el0pmu_read_overhead(struct el0pmu_set *set, uint64_t *least,
+						    unsigned int n, int ordered)
+{
+	uint64_t a[EL0PMU_MAX_EVENTS], b[EL0PMU_MAX_EVENTS];
+	unsigned int round, i;
+	int err;
+
+	for (round = 0; round < EL0PMU_OVERHEAD_ROUNDS; round++) {
+		err = ordered ? el0pmu_read(set, a, n) : el0pmu_read_unordered(set, a, n);
+		if (__builtin_expect(err, 0))
+			return err;
+		err = ordered ? el0pmu_read(set, b, n) : el0pmu_read_unordered(set, b, n);
+		if (__builtin_expect(err, 0))
+			return err;
+		for (i = 0; i < n; i++)
+			if (!round || b[i] - a[i] < least[i])
+				least[i] = b[i] - a[i];
+	}
+	return 0;
+}
+
+/**
+ * struct el0pmu_span - One measurement, complete after el0pmu_end().
+ * @count:        the events that were counted, never scaled.
+ * @time_enabled: for a shared set, the thread's time on a CPU in nanoseconds.
+ * @time_running: the part of that time in which the set counted.
+ * @flags:        EL0PMU_MULTIPLEXED, and with EL0PMU_WATCH_SCHED also
+ *                EL0PMU_PREEMPTED and EL0PMU_MIGRATED.
+ */
+struct el0pmu_span {
+	uint64_t count[EL0PMU_MAX_EVENTS];
+	uint64_t time_enabled;
+	uint64_t time_running;
+	unsigned int flags;
+	/* private: */
+	int cpu_;
+	long switches_;
+	const void *set_;
+	void *context_;
+};
+
+/* Ordered reads of the whole set. Spans may nest and overlap. */
+EL0PMU_CHECK int el0pmu_begin(struct el0pmu_set *set, struct el0pmu_span *span);
+EL0PMU_CHECK int el0pmu_end(struct el0pmu_set *set, struct el0pmu_span *span);
+
+/* The least that an empty span counts, for each event of the set. */
+EL0PMU_CHECK int el0pmu_span_overhead(struct el0pmu_set *set, uint64_t *least);
+
+/* Estimates a multiplexed span's whole count; -ENODATA if it never counted. */
+EL0PMU_CHECK int el0pmu_scale(const struct el0pmu_span *span, unsigned int event,
+			      uint64_t *estimate);
+
+/* A profile gathers spans from any number of threads into named regions. */
+struct el0pmu_profile;
+struct el0pmu_region;
+
+enum el0pmu_format { EL0PMU_TABLE, EL0PMU_JSON, EL0PMU_CSV };
+
+/**
+ * struct el0pmu_stats - One event in one region, over all threads.
+ * @count:       spans recorded.
+ * @multiplexed: spans left out because the set was not counting throughout.
+ * @failed:      spans left out because a read failed.
+ * @preempted:   recorded spans with EL0PMU_PREEMPTED.
+ * @migrated:    recorded spans with EL0PMU_MIGRATED.
+ * @total:       exact.
+ * @min:         exact.
+ * @median:      within 1%.
+ * @p99:         within 1%.
+ * @max:         exact.
+ */
+struct el0pmu_stats {
+	uint64_t count, multiplexed, failed, preempted, migrated;
+	uint64_t total, min, median, p99, max;
+};
+
+/* @events and @flags are those of el0pmu_open(). Close once no thread uses it. */
+EL0PMU_CHECK int el0pmu_profile_open(struct el0pmu_profile **profile, const char *events,
+				     unsigned int flags);
+void el0pmu_profile_close(struct el0pmu_profile *profile);
+
+/* Does now the opening and allocation that a thread's first span would do. */
+EL0PMU_CHECK int el0pmu_profile_attach(struct el0pmu_profile *profile);
+
+/* Finds or makes the region of this name. Keep it, outside the hot path. */
+EL0PMU_CHECK int el0pmu_region_get(struct el0pmu_profile *profile, const char *name,
+				   struct el0pmu_region **region);
+
+/* The status may be ignored: a span that fails is counted in the report. */
+int el0pmu_region_begin(struct el0pmu_region *region, struct el0pmu_span *span);
+int el0pmu_region_end(struct el0pmu_region *region, struct el0pmu_span *span);
+
+/* Both may be called while other threads measure. -ENODATA: no span recorded. */
+EL0PMU_CHECK int el0pmu_region_stats(struct el0pmu_region *region, unsigned int event,
+				     struct el0pmu_stats *stats);
+EL0PMU_CHECK int el0pmu_profile_report(struct el0pmu_profile *profile, FILE *out,
+				       enum el0pmu_format format);
+
+/* Level-1 top-down analysis of the calling thread. */
+struct el0pmu_topdown;
+
+enum {
+	EL0PMU_TOPDOWN_STALLS_ONLY	= 1 << 0,	/* the core has no slot events */
+	EL0PMU_TOPDOWN_SPLIT		= 1 << 1,	/* the events took turns */
+	EL0PMU_TOPDOWN_OUT_OF_RANGE	= 1 << 2,	/* do not trust the result */
+};
+
+/**
+ * struct el0pmu_topdown_result - Shares of the pipeline's slots, from 0 to 1.
+ * @frontend_bound:  of cycles, not slots, with EL0PMU_TOPDOWN_STALLS_ONLY.
+ * @backend_bound:   likewise.
+ * @bad_speculation: NaN with EL0PMU_TOPDOWN_STALLS_ONLY.
+ * @retiring:        likewise.
+ * @formula:         the name of the core whose formula was used.
+ * @flags:           EL0PMU_TOPDOWN_*.
+ */
+struct el0pmu_topdown_result {
+	double frontend_bound, backend_bound, bad_speculation, retiring;
+	const char *formula;
+	unsigned int flags;
+};
+
+/* @flags may name back ends. -ENOENT: the core lacks the events. */
+EL0PMU_CHECK int el0pmu_topdown_open(struct el0pmu_topdown **topdown, unsigned int flags);
+void el0pmu_topdown_close(struct el0pmu_topdown *topdown);
+
+/* Each begin and end adds to the result. They do not nest. */
+EL0PMU_CHECK int el0pmu_topdown_begin(struct el0pmu_topdown *topdown);
+EL0PMU_CHECK int el0pmu_topdown_end(struct el0pmu_topdown *topdown);
+void el0pmu_topdown_reset(struct el0pmu_topdown *topdown);
+
+/* -EAGAIN: some events have not had a turn. -ENODATA: they counted nothing. */
+EL0PMU_CHECK int el0pmu_topdown_get(const struct el0pmu_topdown *topdown,
+				    struct el0pmu_topdown_result *result);
+void el0pmu_topdown_print(const struct el0pmu_topdown_result *result, FILE *out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* EL0PMU_H */

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+/* The perf drivers of this machine, and groups of events opened on them. */
+#ifndef EL0PMU_PMU_H
+#define EL0PMU_PMU_H
+
+#include <sched.h>
+#include <sys/types.h>
+
+#include "events.h"
+
+#define EL0PMU_DEVICES		"/sys/bus/event_source/devices"
+#define EL0PMU_SYSCTL		"/proc/sys/kernel"
+#define EL0PMU_MAX_CLUSTERS	4
+
+/* The most that an arm64 kernel can have, which is more than a cpu_set_t holds. */
+#define EL0PMU_MAX_CPUS		4096
+typedef cpu_set_t el0pmu_cpus_t[EL0PMU_MAX_CPUS / CPU_SETSIZE];
+
+int el0pmu_allowed_cpus(el0pmu_cpus_t cpus);
+
+/* el0pmu is one perf PMU. The kernel's driver has one for each kind of core. */
+struct el0pmu_pmu {
+	bool is_el0pmu;
+	unsigned int clusters;
+	struct {
+		char name[32];
+		uint32_t type;
+	} cluster[EL0PMU_MAX_CLUSTERS];
+};
+
+/* Each gives -ENODEV if there is no such driver. "Any" prefers el0pmu. */
+int el0pmu_pmu_find_el0pmu(struct el0pmu_pmu *pmu);
+int el0pmu_pmu_find_kernel(struct el0pmu_pmu *pmu);
+int el0pmu_pmu_find_any(struct el0pmu_pmu *pmu);
+
+/* False only for a common event that some CPU declares it lacks. */
+bool el0pmu_pmu_has(const struct el0pmu_pmu *pmu, unsigned int number);
+
+/* The number to count for @event, or -ENOENT. */
+int el0pmu_pmu_resolve(const struct el0pmu_pmu *pmu, const struct el0pmu_event *event);
+
+/* A number from caps/, the least over the clusters, or 0 if there is none. */
+long el0pmu_pmu_cap(const struct el0pmu_pmu *pmu, const char *name);
+
+/* Event counters, without the cycle counter, or a negative errno. */
+int el0pmu_pmu_counters(const struct el0pmu_pmu *pmu);
+
+/* perf_event_open(2) on any CPU. A failure's message names the remedy. */
+int el0pmu_event_open(const struct el0pmu_pmu *pmu, struct perf_event_attr *attr, pid_t pid,
+		      int leader);
+
+enum {
+	EL0PMU_GROUP_RDPMC	= 1 << 0,
+	EL0PMU_GROUP_PINNED	= 1 << 1,
+	EL0PMU_GROUP_INHERIT	= 1 << 2,
+};
+
+/* The same events, as one perf group on each cluster. */
+struct el0pmu_group {
+	unsigned int size, clusters;
+	int fd[EL0PMU_MAX_CLUSTERS][EL0PMU_MAX_EVENTS];
+	uint64_t last_running[EL0PMU_MAX_CLUSTERS];
+};
+
+struct el0pmu_reading {
+	uint64_t enabled, running;
+	uint64_t count[EL0PMU_MAX_EVENTS];
+};
+
+/* The group starts at el0pmu_group_enable() or at exec. -E2BIG: it can never fit. */
+int el0pmu_group_open(struct el0pmu_group *group, const struct el0pmu_pmu *pmu,
+		      const struct el0pmu_event *events, unsigned int size, pid_t pid,
+		      unsigned int flags);
+void el0pmu_group_close(struct el0pmu_group *group);
+
+/* Both give -EBUSY if a pinned group is without its counters. */
+int el0pmu_group_enable(struct el0pmu_group *group);
+int el0pmu_group_read(struct el0pmu_group *group, struct el0pmu_reading *reading);
+
+/* Whether these events can all be counted now: 0, -EBUSY, -E2BIG or another error. */
+int el0pmu_group_try(const struct el0pmu_pmu *pmu, const struct el0pmu_event *events,
+		     unsigned int size);
+
+#endif

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: MIT
+#
+# "make tools" builds $(O)/bin/el0pmu, and libel0pmu in $(O)/lib. It honours
+# CROSS_COMPILE, CC, CPPFLAGS, CFLAGS and LDFLAGS. STATIC=1 links programs statically.
+
+TOOLS_CC := $(if $(filter default,$(origin CC)),$(CROSS_COMPILE)gcc,$(CC))
+TOOLS_CXX := $(if $(filter default,$(origin CXX)),$(CROSS_COMPILE)g++,$(CXX))
+TOOLS_AR := $(if $(filter default,$(origin AR)),$(CROSS_COMPILE)ar,$(AR))
+TOOLS_CFLAGS := -O2 -g -pthread -Wall -Wextra -Wno-unused-parameter -Itools/lib/el0pmu \
+	$(CPPFLAGS) $(CFLAGS)
+TOOLS_LDFLAGS := -pthread $(LDFLAGS)
+TOOLS_STATIC := $(if $(filter 1,$(STATIC)),-static)
+# What the library, the command and their tests need, and a user's program does not.
+TOOLS_PRIVATE := -std=gnu11 -D_GNU_SOURCE -DEL0PMU_VERSION='"$(VERSION)"' -Iinclude/uapi \
+	-Wmissing-prototypes -fPIC -fno-semantic-interposition
+
+tools_objects = $(patsubst %,$(O)/obj/%.o,$(basename $(1)))
+
+LIBEL0PMU_SONAME := libel0pmu.so.0
+LIBEL0PMU_STATIC := $(O)/lib/libel0pmu.a
+LIBEL0PMU_SHARED := $(O)/lib/libel0pmu.so.$(VERSION)
+LIBEL0PMU_MAP := tools/lib/el0pmu/libel0pmu.map
+LIBEL0PMU_OBJECTS := $(call tools_objects,$(wildcard tools/lib/el0pmu/*.[cS]))
+COMMAND_OBJECTS := $(call tools_objects,$(wildcard tools/el0pmu/*.c))
+EXAMPLES := $(addprefix $(O)/,$(basename $(wildcard examples/*.c examples/*.cc)))
+
+.PHONY: tools examples
+tools: $(O)/bin/el0pmu $(LIBEL0PMU_STATIC) $(LIBEL0PMU_SHARED)
+examples: $(EXAMPLES)
+
+# A change of compiler or flags rebuilds everything, so that no build mixes two targets.
+TOOLS_STAMP := $(O)/obj/tools.flags
+TOOLS_SETTINGS := $(TOOLS_CC) $(TOOLS_CFLAGS) $(TOOLS_LDFLAGS) $(TOOLS_STATIC) $(VERSION)
+ifneq ($(strip $(TOOLS_SETTINGS)),$(file <$(TOOLS_STAMP)))
+.PHONY: $(TOOLS_STAMP)
+endif
+$(TOOLS_STAMP): export SETTINGS := $(strip $(TOOLS_SETTINGS))
+$(TOOLS_STAMP):
+	@mkdir -p $(@D)
+	@printf '%s\n' "$$SETTINGS" >$@
+
+define tools_compile
+@mkdir -p $(@D)
+$(TOOLS_CC) $(TOOLS_PRIVATE) $(TOOLS_CFLAGS) -MMD -MP -c -o $@ $<
+endef
+
+define tools_link
+@mkdir -p $(@D)
+$(TOOLS_CC) $(TOOLS_CFLAGS) $(TOOLS_LDFLAGS) $(TOOLS_STATIC) -o $@ $(filter %.c %.o %.a,$^) -lm
+endef
+
+$(O)/obj/tools/%.o: tools/%.c $(TOOLS_STAMP)
+	$(tools_compile)
+
+$(O)/obj/tools/%.o: tools/%.S $(TOOLS_STAMP)
+	$(tools_compile)
+
+$(LIBEL0PMU_STATIC): $(LIBEL0PMU_OBJECTS)
+	@mkdir -p $(@D)
+	$(RM) $@
+	$(TOOLS_AR) rcsD $@ $^
+
+# nodelete: its thread-exit, fork and signal handlers must outlive dlclose().
+$(LIBEL0PMU_SHARED): $(LIBEL0PMU_OBJECTS) $(LIBEL0PMU_MAP)
+	@mkdir -p $(@D)
+	$(TOOLS_CC) $(TOOLS_CFLAGS) $(TOOLS_LDFLAGS) -shared -o $@ $(LIBEL0PMU_OBJECTS) \
+		-Wl,-soname,$(LIBEL0PMU_SONAME),--version-script,$(LIBEL0PMU_MAP) \
+		-Wl,-z,defs,-z,nodelete,-z,now,-Bsymbolic-functions
+	ln -sf $(@F) $(@D)/$(LIBEL0PMU_SONAME)
+	ln -sf $(LIBEL0PMU_SONAME) $(@D)/libel0pmu.so
+
+$(O)/bin/el0pmu: $(COMMAND_OBJECTS) $(LIBEL0PMU_STATIC)
+	$(tools_link)
+
+$(O)/examples/%: examples/%.c $(LIBEL0PMU_STATIC)
+	$(tools_link)
+
+$(O)/examples/%: examples/%.cc $(LIBEL0PMU_STATIC)
+	@mkdir -p $(@D)
+	$(TOOLS_CXX) $(TOOLS_CFLAGS) $(TOOLS_LDFLAGS) $(TOOLS_STATIC) -o $@ $^
+
+-include $(LIBEL0PMU_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d)
