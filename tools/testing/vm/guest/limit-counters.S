@@ -8,6 +8,9 @@
 #define HCR_TSC		(1 << 19)
 #define HCR_RW		(1 << 31)
 #define HCR_APK_API	(3 << 40)
+#define HCRX_EL2	s3_4_c1_c2_2
+#define HCRX_MSCEN	(1 << 11)
+#define MMFR1_HCX_SHIFT	40
 #define SPSR_EL1H_DAIF	0x3c5
 #define PSCI_CPU_ON	0xc4000003
 
@@ -22,7 +25,11 @@ enter_el1:
 	msr	mdcr_el2, x0
 	ldr	x0, =HCR_TSC | HCR_RW | HCR_APK_API
 	msr	hcr_el2, x0
-	adr	x0, vectors
+	mrs	x0, id_aa64mmfr1_el1
+	tbz	x0, #MMFR1_HCX_SHIFT, 1f
+	mov	x0, #HCRX_MSCEN
+	msr	HCRX_EL2, x0
+1:	adr	x0, vectors
 	msr	vbar_el2, x0
 	mrs	x0, midr_el1
 	msr	vpidr_el2, x0

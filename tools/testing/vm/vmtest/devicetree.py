@@ -9,7 +9,9 @@ from .machine import Machine
 GIC = "/intc@8000000"
 PMU_PPI = 7
 LEVEL_HIGH = 4
-PSCI_POWER_DOWN = 1 << 16
+# QEMU loses no state, and Linux counts a power-down that returns as refused. It runs
+# the CPU_PM notifiers around a standby state just the same.
+PSCI_STANDBY = 1
 
 
 class Tree:
@@ -56,10 +58,10 @@ def _split_into_clusters(tree: Tree, cpus: list[str]) -> None:
 
 
 def _add_idle_state(tree: Tree, cpus: list[str]) -> None:
-    state = "/cpus/idle-states/power-down"
+    state = "/cpus/idle-states/deep"
     tree.set("/cpus/idle-states", "entry-method", "psci")
     tree.set(state, "compatible", "arm,idle-state")
-    tree.set(state, "arm,psci-suspend-param", PSCI_POWER_DOWN)
+    tree.set(state, "arm,psci-suspend-param", PSCI_STANDBY)
     for name in ("entry-latency-us", "exit-latency-us", "min-residency-us"):
         tree.set(state, name, 10)
     phandle = tree.new_phandle(state)

@@ -31,7 +31,7 @@ class Machine:
     pmu_node: str = "one"
     # Leave the kernel only this many of the six event counters.
     counters: int | None = None
-    # Offer an idle state in which a CPU is said to lose its registers.
+    # Offer an idle state around which the kernel saves and restores registers.
     idle: bool = False
     # Start the kernel at EL2, so that it has /dev/kvm.
     kvm: bool = False
@@ -46,6 +46,9 @@ class Machine:
         board = f"virt,gic-version={2 if self.idle else 3},virtualization={'on' if el2 else 'off'}"
         # Pointer authentication's own algorithm is very slow to emulate.
         cpu = self.cpu + (",pauth-impdef=on" if self.cpu.startswith("max") else "")
+        if self.cpu.startswith("max") and self.counters is not None:
+            # The hypervisor that hides counters leaves these trapped.
+            cpu += ",sve=off,sme=off"
         command: list[str | Path] = [qemu(), "-nodefaults", "-display", "none", "-no-reboot"]
         command += ["-M", board, "-cpu", cpu, "-smp", str(self.smp), "-m", str(self.memory)]
         if self.icount:
