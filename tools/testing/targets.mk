@@ -5,9 +5,15 @@
 
 HARNESS = EL0PMU_OUT=$(O) tools/testing
 
-.PHONY: test test-all
+.PHONY: demo test test-all lint
+demo:
+	@$(HARNESS)/vm/demo
+
 test:
 	@$(HARNESS)/vm/test $(TESTS)
 
 test-all:
 	@$(HARNESS)/vm/test --all $(TESTS)
+
+lint:
+	@$(HARNESS)/lint $(FILES)

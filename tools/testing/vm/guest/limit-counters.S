@@ -45,7 +45,8 @@ enter_el1:
 	.balign	0x800
 vectors:
 	.skip	0x400
-	/* A PSCI call, which may clobber x9. A new CPU must come through here. */
+	/* A call to the firmware. A CPU that it starts must come through here. */
+	msr	tpidr_el2, x9
 	ldr	x9, =PSCI_CPU_ON
 	cmp	x0, x9
 	b.ne	1f
@@ -55,4 +56,5 @@ vectors:
 	mrs	x9, elr_el2
 	add	x9, x9, #4
 	msr	elr_el2, x9
+	mrs	x9, tpidr_el2
 	eret

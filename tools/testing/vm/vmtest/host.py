@@ -50,7 +50,7 @@ def call(*command: str | Path, **options: Any) -> str:
     )
     if done.returncode:
         raise Error(f"{shlex.join(map(str, command))} failed:\n{done.stdout}")
-    return done.stdout
+    return str(done.stdout)
 
 
 def digest(*parts: object) -> str:
@@ -98,4 +98,6 @@ def install(packages: Iterable[str]) -> None:
 def make(*arguments: str | Path) -> str:
     """Run the project's Makefile, one make at a time."""
     with locked(OUT / "make"):
-        return call("make", "-s", f"-j{CPUS}", f"O={os.path.relpath(OUT, TOP)}", *arguments, cwd=TOP)
+        return call(
+            "make", "-s", f"-j{CPUS}", f"O={os.path.relpath(OUT, TOP)}", *arguments, cwd=TOP
+        )

@@ -68,9 +68,9 @@ def uefi() -> Path:
 
 
 def counter_limiter(counters: int, folder: Path) -> Path:
-    """Build the hypervisor that hides event counters."""
+    """Build the hypervisor that hides event counters. It runs from flash, out of harm's way."""
     program = folder / "limit-counters"
     source = host.HARNESS / "guest/limit-counters.S"
-    flags = ["-nostdlib", "-static", "-Wl,-N,-Ttext=0x40100000,--build-id=none"]
+    flags = ["-nostdlib", "-static", "-Wl,-n,-Ttext=0x1000,--build-id=none"]
     host.call(f"{host.CROSS_COMPILE}gcc", *flags, f"-DCOUNTERS={counters}", "-o", program, source)
     return program

@@ -46,5 +46,7 @@ def build(kernel: str, folder: str = ".", options: Sequence[str] = ()) -> tuple[
     with host.locked(tree):
         _mirror(DRIVER if folder == "." else [folder, "include"], tree)
         output = tree / folder
-        messages = host.call(*target.make, f"-C{target.headers}", f"M={output}", *options, "modules")
+        messages = host.call(
+            *target.make, f"-C{target.headers}", f"M={output}", *options, "modules"
+        )
         return sorted(output.rglob("*.ko")), messages.replace(f"{tree}/", "")

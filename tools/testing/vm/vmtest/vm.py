@@ -36,6 +36,12 @@ class Outcome:
     # Why the run has failed whatever the status: a kernel warning or a lost guest.
     trouble: str | None
 
+    def exit_status(self) -> int:
+        """Return the command's status, unless there was trouble."""
+        if self.trouble or self.status is None:
+            raise host.Error(f"{self.trouble}\nThe whole log is {self.files.parent}/console.log")
+        return self.status
+
 
 def _command_line(machine: Machine, folder: Path) -> list[str | Path]:
     command = machine.board()
