@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Our events on counters: claiming, starting, reading, stopping and freeing.
+ * Every function here runs on the CPU that it is given, while that is held.
+ */
+
+#include "alloc.h"
+#include "count.h"
+#include "host.h"
+
+static bool is_wide(const struct perf_event *event)
+{
+	return event->hw.flags & ARMPMU_EVT_64BIT;
+}
+
+/**
+ * el0pmu_counter_read() - read an event's counter, and leave its count alone
+ * @cpu: this CPU
+ * @event: an event that has a counter
+ *
+ * Return: the raw value, sign-extended.
+ */
+s64 el0pmu_counter_read(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	s64 raw = el0pmu_count_extend(el0pmu_regs_read(&cpu->regs, event->hw.idx), is_wide(event));
+
+	event->hw.event_base = raw;
+	return raw;
+}
+
+/**
+ * el0pmu_counter_update() - bring an event's count up to date
+ * @cpu: this CPU
+ * @event: a started event
+ */
+void el0pmu_counter_update(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	struct hw_perf_event *hwc = &event->hw;
+	s64 raw = el0pmu_counter_read(cpu, event);
+	u64 delta = el0pmu_count_delta(local64_read(&hwc->prev_count), raw, is_wide(event));
+
+	local64_set(&hwc->prev_count, raw);
+	local64_add(delta, &event->count);
+	if (is_sampling_event(event))
+		local64_sub(delta, &hwc->period_left);
+}
+
+/**
+ * el0pmu_counter_load() - give an event's counter its starting value
+ * @cpu: this CPU
+ * @event: an event whose count is up to date, and whose counter is not moving
+ */
+void el0pmu_counter_load(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	struct hw_perf_event *hwc = &event->hw;
+	bool wide = is_wide(event);
+	s64 raw;
+
+	if (is_sampling_event(event))
+		raw = el0pmu_count_sample_start(local64_read(&hwc->period_left), wide);
+	else
+		raw = el0pmu_count_resume(hwc->event_base, wide);
+
+	hwc->event_base = raw;
+	local64_set(&hwc->prev_count, raw);
+	el0pmu_regs_write(&cpu->regs, hwc->idx, el0pmu_count_truncate(raw, wide));
+}
+
+static void set_type(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	struct hw_perf_event *hwc = &event->hw;
+
+	el0pmu_regs_set_type(&cpu->regs, hwc->idx, cpu->in_guest ? hwc->config : hwc->config_base);
+}
+
+/**
+ * el0pmu_counter_arm() - have a loaded counter run from the next commit
+ * @cpu: this CPU
+ * @event: an event that has a counter
+ */
+void el0pmu_counter_arm(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	set_type(cpu, event);
+	cpu->wanted |= BIT(event->hw.idx);
+}
+
+/**
+ * el0pmu_counter_start() - load, arm and publish a stopped event
+ * @cpu: this CPU
+ * @event: any of our events that the core has added here
+ */
+void el0pmu_counter_start(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	struct hw_perf_event *hwc = &event->hw;
+
+	if (unlikely(hwc->idx < 0 || !(hwc->state & PERF_HES_STOPPED)))
+		return;
+
+	if (is_sampling_event(event) && local64_read(&hwc->period_left) <= 0) {
+		local64_set(&hwc->period_left, el0pmu_count_renew(local64_read(&hwc->period_left),
+								  hwc->sample_period));
+		hwc->last_period = hwc->sample_period;
+	}
+
+	hwc->state = 0;
+	el0pmu_counter_load(cpu, event);
+	el0pmu_counter_arm(cpu, event);
+	if (rcu_access_pointer(event->rb))
+		perf_event_update_userpage(event);
+}
+
+/**
+ * el0pmu_counter_stop() - stop an event and update its count
+ * @cpu: this CPU
+ * @event: any of our events that the core has added here
+ *
+ * The mmap page stays right for as long as the event keeps its counter.
+ */
+void el0pmu_counter_stop(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	struct hw_perf_event *hwc = &event->hw;
+
+	if (unlikely(hwc->state & PERF_HES_STOPPED))
+		return;
+
+	cpu->wanted &= ~BIT(hwc->idx);
+	el0pmu_regs_disable(&cpu->regs, BIT(hwc->idx));
+	el0pmu_counter_update(cpu, event);
+	hwc->state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+
+	/* An overflow that is not handled yet must not fall to the counter's next event. */
+	if (unlikely((s64)hwc->event_base >= 0 && (!is_wide(event) || is_sampling_event(event)))) {
+		write_sysreg(BIT(hwc->idx), pmovsclr_el0);
+		isb();
+	}
+}
+
+static __always_inline void occupy(struct el0pmu_cpu *cpu, struct perf_event *event, int counter)
+{
+	struct hw_perf_event *hwc = &event->hw;
+
+	cpu->slots[el0pmu_slot(counter)] = event;
+	*cpu->used |= BIT(el0pmu_slot(counter));
+	cpu->claimed |= BIT(counter);
+	cpu->regs.blank &= ~BIT(counter);
+
+	/* The width goes with the counter, and so can change at every switch. */
+	hwc->idx = counter;
+	hwc->flags &= ~ARMPMU_EVT_64BIT;
+	if (cpu->caps.wide & BIT(counter))
+		hwc->flags |= ARMPMU_EVT_64BIT;
+}
+
+static __always_inline void vacate(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	unsigned int counter = event->hw.idx;
+
+	el0pmu_counter_stop(cpu, event);
+	cpu->slots[el0pmu_slot(counter)] = NULL;
+	*cpu->used &= ~BIT(el0pmu_slot(counter));
+	cpu->claimed &= ~BIT(counter);
+	event->hw.idx = -1;
+
+	/* A reader may see what it counted itself, which saves two writes if it resumes. */
+	if (cpu->reader && event->ctx == cpu->reader) {
+		cpu->regs.blank |= BIT(counter);
+		cpu->leftovers |= BIT(counter);
+	}
+}
+
+/* Moves either driver's cycles event off the cycle counter, or onto it, if it fits. */
+static void move_cycles(struct el0pmu_cpu *cpu, struct perf_event *event, bool off)
+{
+	bool running = !(event->hw.state & PERF_HES_STOPPED);
+	u32 free = el0pmu_claimable_counters(cpu);
+	int counter;
+
+	if (!el0pmu_is_ours(event)) {
+		el0pmu_host_move(cpu, event, off);
+		return;
+	}
+
+	counter = el0pmu_alloc_take(&free, el0pmu_roles(event), &cpu->caps);
+	if (counter < 0)
+		return;
+
+	vacate(cpu, event);
+	occupy(cpu, event, counter);
+	if (running)
+		el0pmu_counter_start(cpu, event);
+	else
+		perf_event_update_userpage(event);
+}
+
+/* global_cycles waits while a thread has the cycle counter to itself. */
+static void suspend_global(struct el0pmu_cpu *cpu)
+{
+	vacate(cpu, cpu->global);
+	cpu->unpausable = 0;
+	list_add(&cpu->global->active_entry, &cpu->waiting);
+}
+
+static void clear_cycle_counter(struct el0pmu_cpu *cpu)
+{
+	struct perf_event *holder = el0pmu_event_on(cpu, EL0PMU_CYCLE_COUNTER);
+
+	if (!holder || (el0pmu_is_ours(holder) && (el0pmu_roles(holder) & EL0PMU_BARE)))
+		return;
+
+	if (holder == cpu->global) {
+		suspend_global(cpu);
+	} else if (el0pmu_free_counters(cpu)) {
+		move_cycles(cpu, holder, true);
+		cpu->displaced = true;
+	}
+}
+
+/* Left where it is, a pinned event such as the watchdog would cost everyone a counter. */
+static void refill_cycle_counter(struct el0pmu_cpu *cpu)
+{
+	u32 busy = el0pmu_busy_counters(cpu);
+	unsigned int counter;
+
+	cpu->displaced = false;
+	el0pmu_drain_counters(counter, busy) {
+		struct perf_event *event = el0pmu_event_on(cpu, counter);
+
+		if (event && (event->hw.config_base & EL0PMU_TYPE_EVENT) == EL0PMU_EVENT_CYCLES) {
+			move_cycles(cpu, event, false);
+			return;
+		}
+	}
+}
+
+static __always_inline int claim_free_counter(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	u32 free = el0pmu_claimable_counters(cpu);
+	int counter = el0pmu_alloc_take(&free, el0pmu_roles(event), &cpu->caps);
+
+	if (counter < 0)
+		return counter;
+
+	occupy(cpu, event, counter);
+	return 0;
+}
+
+static noinline int claim_specially(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	int err;
+
+	if (cpu->owner)
+		return -EAGAIN;
+
+	if (el0pmu_roles(event) & EL0PMU_OWNER) {
+		if (el0pmu_busy_counters(cpu) != cpu->unpausable)
+			return -EAGAIN;
+		if (cpu->unpausable)
+			suspend_global(cpu);
+		el0pmu_own_enter(cpu, event);
+		return 0;
+	}
+
+	clear_cycle_counter(cpu);
+	err = claim_free_counter(cpu, event);
+	if (event == cpu->global && !err)
+		cpu->unpausable = EL0PMU_CYCLE_BIT;
+	else if (event->hw.idx == EL0PMU_CYCLE_COUNTER)
+		cpu->borrowed_at = el0pmu_count_resume(event->hw.event_base, true);
+	return err;
+}
+
+/**
+ * el0pmu_counter_claim() - give an event a counter, or an owner the PMU
+ * @cpu: this CPU
+ * @event: a stopped event that has none
+ *
+ * Return: 0 or -EAGAIN.
+ */
+int el0pmu_counter_claim(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	if (unlikely(cpu->owner ||
+		     (el0pmu_roles(event) & (EL0PMU_BARE | EL0PMU_GLOBAL | EL0PMU_OWNER))))
+		return claim_specially(cpu, event);
+
+	return claim_free_counter(cpu, event);
+}
+
+static noinline void cycle_counter_freed(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	if (event == cpu->global) {
+		cpu->unpausable = 0;
+	} else if (cpu->global) {
+		/* The CPU's count goes on by as much as the thread's did. */
+		if (el0pmu_roles(event) & EL0PMU_BARE)
+			cpu->global->hw.event_base += event->hw.event_base - cpu->borrowed_at;
+		return;
+	}
+
+	if (cpu->displaced)
+		refill_cycle_counter(cpu);
+}
+
+/**
+ * el0pmu_counter_free() - stop an event, and take back whatever it has or waits for
+ * @cpu: this CPU
+ * @event: any of our events that has been added here
+ *
+ * The caller updates the mmap page.
+ */
+void el0pmu_counter_free(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	int counter = event->hw.idx;
+
+	if (unlikely(counter < 0)) {
+		list_del_init(&event->active_entry);
+		if (event == cpu->owner)
+			el0pmu_own_leave(cpu);
+		return;
+	}
+
+	vacate(cpu, event);
+	if (counter == EL0PMU_CYCLE_COUNTER && unlikely(cpu->global || cpu->displaced))
+		cycle_counter_freed(cpu, event);
+}
+
+/**
+ * el0pmu_counter_switch_world() - apply exclude_guest and exclude_host
+ * @cpu: this CPU
+ * @in_guest: KVM is about to enter a guest, rather than just back from one
+ */
+void el0pmu_counter_switch_world(struct el0pmu_cpu *cpu, bool in_guest)
+{
+	u32 running = cpu->wanted;
+	unsigned int counter;
+
+	cpu->in_guest = in_guest;
+	el0pmu_drain_counters(counter, running)
+		set_type(cpu, el0pmu_event_on(cpu, counter));
+
+	if (cpu->regs.unsynced) {
+		isb();
+		cpu->regs.unsynced = false;
+	}
+}

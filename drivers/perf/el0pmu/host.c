@@ -1,0 +1,441 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Sharing the PMU with the kernel's PMUv3 driver, the "host".
+ *
+ * The host is built in, owns the interrupt and cannot be unbound. We claim
+ * counters in its per-CPU allocator and put our events in its table, so its
+ * interrupt handler and CPU_PM notifier serve them, through the operations of
+ * an arm_pmu of our own. We wrap some of its callbacks to keep these true:
+ *
+ * 1. A slot that we claim in used_mask always has our event in events[].
+ * 2. The host never passes one of our events to its own counter operations.
+ * 3. Whenever the host can write a register that we shadow, the CPU is held and
+ *    the shadow is dropped: a counter in add, PMCR_EL0.E in stop, PMUSERENR_EL0
+ *    and the free counters in start, everything in reset.
+ * 4. After the host has run, a commit restores E and our access before EL0 runs.
+ * 5. The handler never runs while the CPU is held, not even as an NMI.
+ * 6. On a CPU that has not joined it, a host behaves as if unwrapped.
+ */
+
+#include "host.h"
+
+struct arm_pmu el0pmu_arm_pmu;
+
+/* One copy serves all clusters: every PMUv3 host has the same callbacks. */
+static struct {
+	int (*event_init)(struct perf_event *event);
+	int (*add)(struct perf_event *event, int flags);
+	void (*pmu_enable)(struct pmu *pmu);
+	void (*pmu_disable)(struct pmu *pmu);
+	irqreturn_t (*handle_irq)(struct arm_pmu *host);
+	void (*disable)(struct perf_event *event);
+	void (*start)(struct arm_pmu *host);
+	void (*reset)(void *host);
+} real;
+
+static struct pmu *first_host;
+
+static u64 our_read_counter(struct perf_event *event)
+{
+	/* The handler clears PMCR_EL0.E, and does not wait for that to take effect. */
+	isb();
+	return el0pmu_counter_read(el0pmu_this_cpu(), event);
+}
+
+/* The host's value is not signed, and would rewind a counter that a bare mrs reads. */
+static void our_write_counter(struct perf_event *event, u64 value)
+{
+	el0pmu_counter_load(el0pmu_this_cpu(), event);
+}
+
+static void our_enable(struct perf_event *event)
+{
+	el0pmu_counter_arm(el0pmu_this_cpu(), event);
+}
+
+static void our_disable(struct perf_event *event)
+{
+	el0pmu_counter_stop(el0pmu_this_cpu(), event);
+}
+
+static void host_has_started(struct el0pmu_cpu *cpu)
+{
+	cpu->regs.started = true;
+	cpu->regs.value_known &= cpu->claimed;
+	cpu->access_stale = true;
+	if (unlikely(cpu->global))
+		cpu->host_grants = !el0pmu_in_vcpu_thread() &&
+				   (read_sysreg(pmuserenr_el0) & ARMV8_PMU_USERENR_ER);
+}
+
+/* Keeps the commit off the host's paths while nobody uses el0pmu. */
+static __always_inline void release_after_host(struct el0pmu_cpu *cpu)
+{
+	if (atomic_read(&el0pmu_users) || cpu->granted)
+		el0pmu_cpu_release(cpu);
+	else
+		el0pmu_cpu_drop(cpu);
+}
+
+/*
+ * Before 6.2 the core brackets our events too with these two callbacks, of any
+ * one cluster's host. A host that has no counter here is spared the work.
+ */
+static void wrap_pmu_disable(struct pmu *pmu)
+{
+	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
+
+	el0pmu_cpu_pause(cpu);
+	if (pmu == cpu->host) {
+		if (!el0pmu_host_counters(cpu))
+			return;
+		cpu->regs.started = false;
+	}
+	real.pmu_disable(pmu);
+}
+
+static void wrap_pmu_enable(struct pmu *pmu)
+{
+	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
+
+	if (pmu != cpu->host || el0pmu_host_counters(cpu))
+		real.pmu_enable(pmu);
+
+	/* Nothing is held if the bracket began before the wrappers were in. */
+	if (likely(cpu->depth))
+		release_after_host(cpu);
+}
+
+static void wrap_start(struct arm_pmu *host)
+{
+	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
+
+	/* Only the CPU_PM notifier calls this outside a bracket. */
+	if (likely(cpu->depth)) {
+		real.start(host);
+		host_has_started(cpu);
+		return;
+	}
+
+	el0pmu_cpu_hold(cpu);
+	real.start(host);
+	host_has_started(cpu);
+	release_after_host(cpu);
+}
+
+static void wrap_reset(void *host)
+{
+	real.reset(host);
+	el0pmu_regs_forget_all(&el0pmu_this_cpu()->regs);
+}
+
+/* The handler throttles an event with the host's operation, not the event's. */
+static void wrap_disable(struct perf_event *event)
+{
+	if (unlikely(el0pmu_is_ours(event)))
+		our_disable(event);
+	else
+		real.disable(event);
+}
+
+static irqreturn_t wrap_handle_irq(struct arm_pmu *host)
+{
+	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
+	irqreturn_t handled;
+	u64 pending;
+
+	if (unlikely(cpu->depth)) {
+		/* The line is level-triggered: it rises again when the hold ends. */
+		pending = read_sysreg(pmovsset_el0) & read_sysreg(pmintenset_el1);
+		write_sysreg(pending, pmintenclr_el1);
+		isb();
+		cpu->masked |= pending;
+		return IRQ_HANDLED;
+	}
+
+	/* A straggler. The overflow flags are the owner's now. */
+	if (unlikely(cpu->owner))
+		return IRQ_NONE;
+
+	el0pmu_cpu_hold(cpu);
+	handled = real.handle_irq(host);
+	/* It calls the host's start directly. */
+	if (handled == IRQ_HANDLED)
+		host_has_started(cpu);
+	release_after_host(cpu);
+	return handled;
+}
+
+static __always_inline int add_to_host(struct el0pmu_cpu *cpu, struct perf_event *event, int flags)
+{
+	int err = real.add(event, flags);
+
+	el0pmu_regs_forget(&cpu->regs, el0pmu_host_counters(cpu));
+	return err;
+}
+
+static noinline int add_beside_us(struct el0pmu_cpu *cpu, struct perf_event *event, int flags)
+{
+	int err;
+
+	if (!el0pmu_turns_admit(cpu, event))
+		return -EAGAIN;
+
+	do {
+		err = add_to_host(cpu, event, flags);
+	} while (err == -EAGAIN && el0pmu_is_pinned(event) && el0pmu_turns_give_way(cpu));
+
+	return err == -EAGAIN ? el0pmu_turns_contend(cpu, event) : err;
+}
+
+static int wrap_add(struct perf_event *event, int flags)
+{
+	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
+
+	if (unlikely(event->pmu != cpu->host))
+		return real.add(event, flags);
+
+	/* The stop that wrap_pmu_disable() skipped: a group starts when E is set. */
+	if (unlikely(cpu->regs.started) && !cpu->owner) {
+		real.pmu_disable(event->pmu);
+		cpu->regs.started = false;
+	}
+
+	if (atomic_read(&el0pmu_users))
+		return add_beside_us(cpu, event, flags);
+
+	return add_to_host(cpu, event, flags);
+}
+
+static int wrap_event_init(struct perf_event *event)
+{
+	el0pmu_disown_context(&el0pmu_pmu, event->hw.target);
+
+	/*
+	 * The core offers a generic event to each PMU in turn. Where a generic
+	 * event can name its PMU we come first anyway, so this one is the host's.
+	 */
+	if (!(event->pmu->capabilities & PERF_PMU_CAP_EXTENDED_HW_TYPE) &&
+	    el0pmu_serves_generic(event))
+		return -ENOENT;
+
+	return real.event_init(event);
+}
+
+static void wrap(struct arm_pmu *host)
+{
+	if (!first_host) {
+		real.event_init = host->pmu.event_init;
+		real.add = host->pmu.add;
+		real.pmu_enable = host->pmu.pmu_enable;
+		real.pmu_disable = host->pmu.pmu_disable;
+		real.handle_irq = host->handle_irq;
+		real.disable = host->disable;
+		real.start = host->start;
+		real.reset = host->reset;
+
+		el0pmu_arm_pmu.read_counter = our_read_counter;
+		el0pmu_arm_pmu.write_counter = our_write_counter;
+		el0pmu_arm_pmu.enable = our_enable;
+		el0pmu_arm_pmu.disable = our_disable;
+		WRITE_ONCE(first_host, &host->pmu);
+		/* The wrappers read real with no barrier of their own. */
+		kick_all_cpus_sync();
+	}
+
+	/* No CPU may take a hold and then find the enable that does not release it. */
+	WRITE_ONCE(host->pmu.pmu_enable, wrap_pmu_enable);
+	kick_all_cpus_sync();
+
+	WRITE_ONCE(host->pmu.pmu_disable, wrap_pmu_disable);
+	WRITE_ONCE(host->pmu.add, wrap_add);
+	WRITE_ONCE(host->pmu.event_init, wrap_event_init);
+	WRITE_ONCE(host->handle_irq, wrap_handle_irq);
+	WRITE_ONCE(host->disable, wrap_disable);
+	WRITE_ONCE(host->start, wrap_start);
+	WRITE_ONCE(host->reset, wrap_reset);
+	kick_all_cpus_sync();
+}
+
+static void unwrap(struct arm_pmu *host)
+{
+	/* Once holds stop being released, an NMI must not wait for one. */
+	WRITE_ONCE(host->handle_irq, real.handle_irq);
+	WRITE_ONCE(host->pmu.pmu_disable, real.pmu_disable);
+	kick_all_cpus_sync();
+
+	WRITE_ONCE(host->pmu.pmu_enable, real.pmu_enable);
+	WRITE_ONCE(host->pmu.add, real.add);
+	WRITE_ONCE(host->pmu.event_init, real.event_init);
+	WRITE_ONCE(host->disable, real.disable);
+	WRITE_ONCE(host->start, real.start);
+	WRITE_ONCE(host->reset, real.reset);
+}
+
+static bool is_wrapped(const struct pmu *pmu)
+{
+	return pmu->add == wrap_add;
+}
+
+/* Other drivers use struct arm_pmu too, but only PMUv3's records the PMU's version. */
+static bool is_pmuv3_driver(struct pmu *pmu)
+{
+	struct arm_pmu *host = to_arm_pmu(pmu);
+
+	/* Nothing outside *pmu may be read until this shows that it is an arm_pmu. */
+	if (pmu->attr_groups != host->attr_groups)
+		return false;
+
+	return host->pmuver > 0 && host->pmuver < 0xf && host->reset &&
+	       (!first_host || host->handle_irq == real.handle_irq);
+}
+
+/**
+ * el0pmu_host_find() - find a CPU's host, and wrap it unless that is done
+ * @cpu: an online CPU that has a PMUv3
+ *
+ * Context: a CPU hotplug callback, which serialises callers.
+ * Return: the host, NULL if no driver has this CPU, or an ERR_PTR().
+ */
+struct pmu *el0pmu_host_find(unsigned int cpu)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_RAW,
+		.size = sizeof(attr),
+		.config = EL0PMU_EVENT_CYCLES,
+		.disabled = 1,
+	};
+	struct perf_event *probe;
+	struct pmu *pmu;
+
+	probe = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, &real);
+	if (IS_ERR(probe))
+		return PTR_ERR(probe) == -ENOENT ? NULL : ERR_CAST(probe);
+
+	/* A host is never unregistered, so the pointer outlives the event. */
+	pmu = probe->pmu;
+	perf_event_release_kernel(probe);
+
+	if (is_wrapped(pmu))
+		return pmu;
+	if (!is_pmuv3_driver(pmu)) {
+		pr_err("CPU%u is driven by %s, which is not the PMUv3 driver\n", cpu, pmu->name);
+		return ERR_PTR(-ENODEV);
+	}
+
+	wrap(to_arm_pmu(pmu));
+	return pmu;
+}
+
+/**
+ * el0pmu_host_is_probe() - is this the event of el0pmu_host_find()?
+ * @event: an event that the core offers us
+ *
+ * Return: true if so. We must not answer it ourselves.
+ */
+bool el0pmu_host_is_probe(const struct perf_event *event)
+{
+	return event->overflow_handler_context == &real;
+}
+
+/**
+ * el0pmu_host_join() - share this CPU's counters with its host from now on
+ * @cpu: this CPU, held
+ * @host: the result of el0pmu_host_find()
+ */
+void el0pmu_host_join(struct el0pmu_cpu *cpu, struct pmu *host)
+{
+	struct pmu_hw_events *hw_events = this_cpu_ptr(to_arm_pmu(host)->hw_events);
+
+	cpu->used = hw_events->used_mask;
+	cpu->slots = hw_events->events;
+	cpu->host = host;
+	cpu->caps.interrupt = !(host->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
+	cpu->caps.avoid_cycle_counter = el0pmu_host_avoids_cycle_counter(to_arm_pmu(host));
+}
+
+/**
+ * el0pmu_host_leave_all() - give every host its callbacks back
+ *
+ * A wrapper may still be running until el0pmu_pmu_unregister() returns.
+ */
+void el0pmu_host_leave_all(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct pmu *host = per_cpu(el0pmu_cpus, cpu).host;
+
+		if (host && is_wrapped(host))
+			unwrap(to_arm_pmu(host));
+	}
+}
+
+/**
+ * el0pmu_host_any() - is there a kernel driver at all?
+ *
+ * Return: the first host that was found, or NULL.
+ */
+struct pmu *el0pmu_host_any(void)
+{
+	return READ_ONCE(first_host);
+}
+
+/**
+ * el0pmu_host_map_event() - look a generic event up in the host's per-core tables
+ * @event: an event that is being initialised
+ *
+ * Return: the event number, or a negative error.
+ */
+int el0pmu_host_map_event(struct perf_event *event)
+{
+	struct pmu *host = event->cpu < 0 ? el0pmu_host_any() :
+					    per_cpu(el0pmu_cpus, event->cpu).host;
+	struct pmu *pmu = event->pmu;
+	u64 config1 = event->attr.config1;
+	int number;
+
+	if (!host)
+		return -ENOENT;
+
+	/* With config1 clear it applies none of its own limits, and sets no flag. */
+	event->pmu = host;
+	event->attr.config1 = 0;
+	number = to_arm_pmu(host)->map_event(event);
+	event->attr.config1 = config1;
+	event->pmu = pmu;
+	return number;
+}
+
+/**
+ * el0pmu_host_move() - have the host choose a counter for its event again
+ * @cpu: this CPU, held
+ * @event: a host event that is on the hardware
+ * @off_cycle_counter: it has the cycle counter, and keeps it only if nothing else fits
+ */
+void el0pmu_host_move(struct el0pmu_cpu *cpu, struct perf_event *event, bool off_cycle_counter)
+{
+	int flags = event->hw.state & PERF_HES_STOPPED ? 0 : PERF_EF_START;
+	int err = -EAGAIN;
+
+	event->pmu->del(event, 0);
+	if (off_cycle_counter) {
+		__set_bit(el0pmu_slot(EL0PMU_CYCLE_COUNTER), cpu->used);
+		err = add_to_host(cpu, event, flags);
+		__clear_bit(el0pmu_slot(EL0PMU_CYCLE_COUNTER), cpu->used);
+	}
+
+	/* What it has just given up is still free. */
+	if (err)
+		WARN_ON_ONCE(add_to_host(cpu, event, flags));
+}
+
+/**
+ * el0pmu_host_decide_access() - let the host set PMUSERENR_EL0 for its own readers
+ * @cpu: this CPU, held, but not by the host
+ */
+void el0pmu_host_decide_access(struct el0pmu_cpu *cpu)
+{
+	if (cpu->host && !cpu->owner)
+		wrap_start(to_arm_pmu(cpu->host));
+}

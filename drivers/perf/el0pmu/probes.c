@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What the perf core does not tell a driver, learnt from tracepoints.
+ *
+ * The probe on the context switch, the "watch", costs every task on the machine,
+ * so it is attached only while something needs it. The others stay attached.
+ */
+
+#include <linux/binfmts.h>
+#include <linux/delay.h>
+#include <linux/sched/signal.h>
+#include <linux/tracepoint.h>
+
+#include "el0pmu.h"
+
+/* Attaching patches the kernel's text: too slow to repeat for each short-lived event. */
+#define WATCH_LINGER	HZ
+
+static void on_switch(void *data, EL0PMU_SWITCH_PROTO)
+{
+	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
+	bool next_reads = el0pmu_process_reads(next);
+
+	if (!cpu->granted && !next_reads)
+		return;
+
+	el0pmu_cpu_hold(cpu);
+	cpu->process_reads = next_reads;
+	/* A grant that outlives the task would hide a write that no probe saw. */
+	if (next_reads || cpu->global)
+		cpu->access_stale = true;
+	el0pmu_cpu_release(cpu);
+}
+
+/* An exec drops the mappings, and can remove events without freeing them. */
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	if (el0pmu_this_cpu()->granted)
+		el0pmu_access_review(NULL);
+	local_irq_restore(flags);
+}
+
+/* Writing 0 to kernel.perf_user_access clears PMUSERENR_EL0 from a cross-call. */
+static void on_cross_call(void *data, EL0PMU_CALL_PROTO)
+{
+	/* In a vCPU thread a restore raises an IPI, which could bring us back here. */
+	if (el0pmu_this_cpu()->granted && !el0pmu_in_vcpu_thread())
+		el0pmu_access_restore();
+}
+
+static void switch_world(bool in_guest)
+{
+	struct el0pmu_cpu *cpu;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	cpu = el0pmu_this_cpu();
+	el0pmu_cpu_hold(cpu);
+	el0pmu_counter_switch_world(cpu, in_guest);
+	el0pmu_cpu_drop(cpu);
+	local_irq_restore(flags);
+}
+
+static void on_guest_entry(void *data, unsigned long pc)
+{
+	switch_world(true);
+}
+
+static void on_guest_exit(void *data, int reason, unsigned int class, unsigned long pc)
+{
+	switch_world(false);
+}
+
+/* KVM has put the vCPU, and left an old value or 0 in PMUSERENR_EL0. */
+static void on_kvm_run_end(void *data, u32 reason, int error)
+{
+	el0pmu_access_restore();
+}
+
+/**
+ * struct probe - a function on a tracepoint
+ * @name: the tracepoint's
+ * @function: ours
+ * @needed: whether this kernel should have the tracepoint
+ * @tracepoint: set by find_tracepoint()
+ */
+struct probe {
+	const char *name;
+	void *function;
+	bool needed;
+	struct tracepoint *tracepoint;
+};
+
+static struct probe watch = { "sched_switch", on_switch, true };
+
+static struct probe probes[] = {
+	{ "sched_process_exec", on_exec, true },
+	{ EL0PMU_CALL_TRACEPOINT, on_cross_call, IS_ENABLED(CONFIG_ARM_PMU) },
+	{ "kvm_exit", on_guest_exit, IS_ENABLED(CONFIG_KVM) },
+	{ "kvm_entry", on_guest_entry, IS_ENABLED(CONFIG_KVM) },
+	{ "kvm_userspace_exit", on_kvm_run_end, IS_ENABLED(CONFIG_KVM) },
+};
+
+static void match_tracepoint(struct tracepoint *tracepoint, void *data)
+{
+	struct probe *probe = data;
+
+	if (!strcmp(tracepoint->name, probe->name))
+		probe->tracepoint = tracepoint;
+}
+
+static int find_tracepoint(struct probe *probe)
+{
+	for_each_kernel_tracepoint(match_tracepoint, probe);
+	if (probe->tracepoint)
+		return 0;
+
+	pr_err("this kernel has no %s tracepoint\n", probe->name);
+	return -EOPNOTSUPP;
+}
+
+static int attach(struct probe *probe)
+{
+	return el0pmu_injected_error() ?:
+	       tracepoint_probe_register(probe->tracepoint, probe->function, NULL);
+}
+
+static void detach(struct probe *probe)
+{
+	tracepoint_probe_unregister(probe->tracepoint, probe->function, NULL);
+}
+
+/* Above 0 only while the watch is attached. The lock covers the steps to and from 0. */
+static atomic_t watchers;
+static DEFINE_MUTEX(watch_lock);
+
+static void drop_last_watcher(struct work_struct *work)
+{
+	if (atomic_dec_and_mutex_lock(&watchers, &watch_lock)) {
+		detach(&watch);
+		mutex_unlock(&watch_lock);
+	}
+}
+
+static DECLARE_DELAYED_WORK(watch_linger_work, drop_last_watcher);
+
+static void attach_watch_briefly(struct work_struct *work)
+{
+	if (!el0pmu_watch_get(true))
+		el0pmu_watch_put();
+}
+
+static DECLARE_WORK(watch_attach_work, attach_watch_briefly);
+
+/**
+ * el0pmu_watch_get() - have every context switch decide access
+ * @may_attach: the caller holds no perf context mutex. Attaching takes the CPU
+ *		hotplug lock, which nests outside those.
+ *
+ * Return: 0 or a negative error. Without @may_attach the error may be one that
+ * restarts the system call, by when a worker has attached the watch.
+ */
+int el0pmu_watch_get(bool may_attach)
+{
+	int err = 0;
+
+	if (atomic_inc_not_zero(&watchers))
+		return 0;
+
+	if (!may_attach) {
+		schedule_work(&watch_attach_work);
+		usleep_range(1000, 2000);
+		return restart_syscall();
+	}
+
+	mutex_lock(&watch_lock);
+	if (!atomic_read(&watchers))
+		err = attach(&watch);
+	if (!err)
+		atomic_inc_return_release(&watchers);
+	mutex_unlock(&watch_lock);
+	return err;
+}
+
+/**
+ * el0pmu_watch_put() - undo el0pmu_watch_get(); takes no lock
+ */
+void el0pmu_watch_put(void)
+{
+	if (!atomic_add_unless(&watchers, -1, 1))
+		schedule_delayed_work(&watch_linger_work, WATCH_LINGER);
+}
+
+static void detach_first(int count)
+{
+	while (count--) {
+		if (probes[count].needed)
+			detach(&probes[count]);
+	}
+	tracepoint_synchronize_unregister();
+}
+
+/**
+ * el0pmu_probes_attach() - attach every probe but the watch
+ *
+ * Return: 0, or a negative error with none attached.
+ */
+int el0pmu_probes_attach(void)
+{
+	int i, err = find_tracepoint(&watch);
+
+	if (err)
+		return err;
+
+	for (i = 0; i < ARRAY_SIZE(probes); i++) {
+		if (!probes[i].needed)
+			continue;
+		err = find_tracepoint(&probes[i]) ?: attach(&probes[i]);
+		if (err) {
+			detach_first(i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+/**
+ * el0pmu_probes_detach() - detach every probe, and wait until none is running
+ *
+ * The watch must have no users left.
+ */
+void el0pmu_probes_detach(void)
+{
+	flush_work(&watch_attach_work);
+	flush_delayed_work(&watch_linger_work);
+	detach_first(ARRAY_SIZE(probes));
+}
