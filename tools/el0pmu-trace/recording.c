@@ -1,0 +1,467 @@
+// SPDX-License-Identifier: MIT
+/* The container: perf's file header, the stream of records, and compression. */
+#include <zstd.h>
+
+#include "diag.h"
+#include "recording.h"
+
+#define PIPE_HEADER_SIZE	16
+#define FILE_HEADER_SIZE	104
+#define RECORD_HEADER_SIZE	sizeof(struct perf_event_header)
+#define SECTION_SIZE		16
+#define FEATURE_WORDS		4
+
+/* No file is this large, and sums of such numbers cannot wrap. */
+#define MAX_OFFSET		BIT(60)
+#define UNTIL_THE_END		UINT64_MAX
+
+struct section {
+	u64 offset;
+	u64 size;
+};
+
+struct parser {
+	struct recording *recording;
+	struct input *input;
+	u64 data_end;
+	u64 features[FEATURE_WORDS];
+
+	/* perf record -z: one zstd stream runs through all COMPRESSED records. */
+	ZSTD_DStream *zstd;
+	ZSTD_outBuffer unpacked;
+};
+
+static struct section load_section(const u8 *bytes)
+{
+	return (struct section){ MIN(load64(bytes), MAX_OFFSET), MIN(load64(bytes + 8), MAX_OFFSET) };
+}
+
+static bool truncated(const struct input *input, const char *what)
+{
+	diag_error(input->offset + input->buffered, "truncated: the file ends in %s", what);
+	return false;
+}
+
+static bool need(struct input *input, size_t size, const char *what)
+{
+	return input_peek(input, size) == size || truncated(input, what);
+}
+
+static bool go_to(struct input *input, u64 offset, const char *what)
+{
+	if (input_seek(input, offset))
+		return true;
+	if (input->offset < offset)
+		return truncated(input, what);
+	diag_error(offset, "a pipe cannot go back to %s; save the recording to a file", what);
+	return false;
+}
+
+/* Fills in @record from the header at @bytes. */
+static bool parse_header(struct record *record, const u8 *bytes, u64 offset)
+{
+	u16 size = load16(bytes + offsetof(struct perf_event_header, size));
+	u32 type = load32(bytes);
+
+	/* simpleperf numbers its own records from 0x8000. */
+	if (size < RECORD_HEADER_SIZE || !type || (type & ~0x80ff)) {
+		diag_error(offset, "damaged: not a record (type %" PRIu32 ", size %u)", type, size);
+		return false;
+	}
+	*record = (struct record){
+		.type = type,
+		.misc = load16(bytes + offsetof(struct perf_event_header, misc)),
+		.offset = offset,
+		.body = bytes + RECORD_HEADER_SIZE,
+		.size = size - RECORD_HEADER_SIZE,
+	};
+	return true;
+}
+
+/* Takes the next record of a section. Its body lasts until the next read. */
+static bool next_record(struct input *input, u64 end, struct record *record, bool typed)
+{
+	u8 header[RECORD_HEADER_SIZE];
+
+	if (!need(input, sizeof(header), "a record's header"))
+		return false;
+	/* The entries of the build ID section are records with no type. */
+	memcpy(header, input->next, sizeof(header));
+	if (!typed)
+		header[0] = RECORD_BUILD_ID;
+	if (!parse_header(record, header, input->offset))
+		return false;
+	if (sizeof(header) + record->size > end - input->offset) {
+		diag_error(input->offset, "damaged: a record runs past the end of its section");
+		return false;
+	}
+	if (!need(input, sizeof(header) + record->size, "a record"))
+		return false;
+	record->body = input->next + sizeof(header);
+	input_consume(input, sizeof(header) + record->size);
+	return true;
+}
+
+static bool too_short(const struct record *record)
+{
+	diag_error(record->offset, "damaged: a record of type %" PRIu32 " is too short",
+		   record->type);
+	return false;
+}
+
+static const char *name_of_kind(u32 kind)
+{
+	return kind == TRACE_SPE ? "Arm SPE" : "CoreSight ETM";
+}
+
+static bool on_auxtrace_info(struct recording *recording, const struct record *record)
+{
+	const char *wanted = name_of_kind(recording->reader->kind);
+	u32 kind;
+
+	if (record->size < sizeof(u64))
+		return too_short(record);
+
+	kind = load32(record->body);
+	if (recording->has_metadata)
+		diag_error(record->offset, "damaged: a second description of the trace");
+	else if (kind == recording->reader->kind)
+		return recording->has_metadata =
+			recording->reader->metadata(recording->context, record->body + 8,
+						    record->size / 8 - 1, record->offset);
+	else if (kind == TRACE_SPE || kind == TRACE_ETM)
+		diag_error(record->offset, "this is %s, not %s; use el0pmu-trace %s",
+			   name_of_kind(kind), wanted, kind == TRACE_SPE ? "spe" : "etm");
+	else
+		diag_error(record->offset, "this is another kind of trace (type %" PRIu32 "), not %s",
+			   kind, wanted);
+	return false;
+}
+
+static bool on_auxtrace(struct parser *parser, const struct record *record)
+{
+	struct input *input = parser->input;
+	struct aux_range range;
+
+	if (record->size < 36)
+		return too_short(record);
+	range = (struct aux_range){
+		.size = load64(record->body),
+		.offset = load64(record->body + 8),
+		.tid = load32(record->body + 28),
+		.cpu = load32(record->body + 32),
+	};
+
+	if (!parser->recording->has_metadata)
+		diag_error(record->offset, "damaged: trace data comes before its description");
+	else if (range.size > MIN(parser->data_end - input->offset, MAX_OFFSET) ||
+		 range.offset > UINT64_MAX - range.size)
+		diag_error(record->offset, "damaged: a trace buffer of %" PRIu64 " bytes does not fit",
+			   range.size);
+	else if (parser->zstd && input_peek(input, 4) == 4 &&
+		 load32(input->next) == ZSTD_MAGICNUMBER)
+		diag_error(input->offset, "the trace itself is compressed; record without -z");
+	else
+		return aux_queue_add(&parser->recording->aux, input, range) ||
+		       truncated(input, "a trace buffer");
+	return false;
+}
+
+/* Handles the records that may also come out of a COMPRESSED record. */
+static bool on_plain_record(struct recording *recording, const struct record *record)
+{
+	switch (record->type) {
+	case RECORD_AUXTRACE_INFO:
+		return on_auxtrace_info(recording, record);
+	case RECORD_FINISHED_ROUND:
+		aux_queue_end_round(&recording->aux);
+		return true;
+	case RECORD_AUXTRACE:
+		diag_error(record->offset, "the trace itself is compressed; record without -z");
+		return false;
+	default:
+		return sideband_add_record(recording, record);
+	}
+}
+
+/* Handles the whole records that have been unpacked, and keeps the rest. */
+static bool on_unpacked(struct parser *parser, u64 offset)
+{
+	u8 *next = parser->unpacked.dst, *end = next + parser->unpacked.pos;
+	struct record record;
+
+	while ((size_t)(end - next) >= RECORD_HEADER_SIZE) {
+		if (!parse_header(&record, next, offset))
+			return false;
+		if (record.size > (size_t)(end - record.body))
+			break;
+		if (!on_plain_record(parser->recording, &record))
+			return false;
+		next += RECORD_HEADER_SIZE + record.size;
+	}
+	parser->unpacked.pos = end - next;
+	memmove(parser->unpacked.dst, next, end - next);
+	return true;
+}
+
+static bool on_compressed(struct parser *parser, const struct record *record)
+{
+	ZSTD_inBuffer packed = { record->body, record->size, 0 };
+	ZSTD_outBuffer *unpacked = &parser->unpacked;
+	bool full;
+
+	if (record->type == RECORD_COMPRESSED2) {
+		if (record->size < 8 || load64(record->body) > record->size - 8)
+			return too_short(record);
+		packed = (ZSTD_inBuffer){ record->body + 8, load64(record->body), 0 };
+	}
+	if (!parser->zstd) {
+		parser->zstd = must_have(ZSTD_createDStream());
+		*unpacked = (ZSTD_outBuffer){ pool_alloc(2 * INPUT_WINDOW), 2 * INPUT_WINDOW, 0 };
+	}
+
+	do {
+		size_t result = ZSTD_decompressStream(parser->zstd, unpacked, &packed);
+
+		if (ZSTD_isError(result)) {
+			diag_error(record->offset, "damaged: cannot unpack a compressed record: %s",
+				   ZSTD_getErrorName(result));
+			return false;
+		}
+		full = unpacked->pos == unpacked->size;
+		if (!on_unpacked(parser, record->offset))
+			return false;
+	} while (full || packed.pos < packed.size);
+	return true;
+}
+
+static bool on_record(struct parser *parser, const struct record *record)
+{
+	switch (record->type) {
+	case RECORD_AUXTRACE:
+		return on_auxtrace(parser, record);
+	case RECORD_COMPRESSED:
+	case RECORD_COMPRESSED2:
+		return on_compressed(parser, record);
+	case RECORD_TRACING_DATA:
+		if (record->size < sizeof(u32))
+			return too_short(record);
+		return go_to(parser->input, parser->input->offset + load32(record->body),
+			     "the tracepoint formats");
+	default:
+		return on_plain_record(parser->recording, record);
+	}
+}
+
+static bool read_records(struct parser *parser)
+{
+	struct input *input = parser->input;
+	struct record record;
+
+	while (input->offset < parser->data_end) {
+		if (parser->data_end == UNTIL_THE_END && !input_peek(input, 1))
+			break;
+		if (!next_record(input, parser->data_end, &record, true) ||
+		    !on_record(parser, &record))
+			return false;
+	}
+	return !parser->unpacked.pos || truncated(input, "a compressed record");
+}
+
+static bool read_ids(struct recording *recording, struct input *input, struct section ids)
+{
+	if (ids.size && !go_to(input, ids.offset, "the events' IDs"))
+		return false;
+	for (u64 i = 0; i < ids.size / sizeof(u64); i++) {
+		if (!need(input, sizeof(u64), "the events' IDs"))
+			return false;
+		sideband_add_ids(recording, input->next, 1);
+		input_consume(input, sizeof(u64));
+	}
+	return true;
+}
+
+/* Each entry is a perf_event_attr, then the section that holds its IDs. */
+static bool read_events(struct recording *recording, struct input *input, struct section attrs,
+			u64 entry_size)
+{
+	u64 id_bytes = 0;
+
+	for (u64 at = attrs.offset; at + entry_size <= attrs.offset + attrs.size; at += entry_size) {
+		struct section ids;
+
+		if (!go_to(input, at, "the list of events") ||
+		    !need(input, entry_size, "the list of events"))
+			return false;
+		sideband_add_event(recording, input->next);
+		ids = load_section(input->next + entry_size - SECTION_SIZE);
+
+		id_bytes += ids.size;
+		if (id_bytes > input->size) {
+			diag_error(at, "damaged: the events have more IDs than the file can hold");
+			return false;
+		}
+		if (!read_ids(recording, input, ids))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * The IDs come before the entries that point to them. A pipe cannot go back,
+ * so all that precedes the data is kept, to be read like a small file.
+ */
+static bool read_events_from_pipe(struct parser *parser, struct section attrs, u64 entry_size,
+				  u64 data_offset)
+{
+	const size_t limit = 16 << 20;
+	u64 start = parser->input->offset;
+	struct input head;
+	size_t size;
+	u8 *bytes;
+
+	if (data_offset - start > limit || attrs.offset + attrs.size > data_offset) {
+		diag_error(attrs.offset, "the list of events is out of a pipe's reach; save the recording to a file");
+		return false;
+	}
+	bytes = pool_alloc(data_offset - start);
+	size = input_read(parser->input, bytes, data_offset - start);
+	input_from_memory(&head, bytes, size, start);
+	return read_events(parser->recording, &head, attrs, entry_size);
+}
+
+static bool read_feature(struct parser *parser, int feature, struct section section)
+{
+	const char *what = "the sections after the data";
+	const u64 end = section.offset + section.size;
+	struct input *input = parser->input;
+	struct record record;
+
+	if (feature == FEATURE_CPUID && section.size <= INPUT_WINDOW) {
+		if (!go_to(input, section.offset, what) || !need(input, section.size, what))
+			return false;
+		sideband_add_cpuid(parser->recording, input->next, section.size);
+	} else if (feature == FEATURE_BUILD_ID) {
+		if (!go_to(input, section.offset, what))
+			return false;
+		while (input->offset < end) {
+			if (!next_record(input, end, &record, false) ||
+			    !sideband_add_record(parser->recording, &record))
+				return false;
+		}
+	}
+	/* The others are not needed, not even the index of the trace buffers. */
+	return end <= input->offset || go_to(input, end, what);
+}
+
+static void read_features(struct parser *parser)
+{
+	const char *what = "the table of sections after the data";
+	struct section sections[64 * FEATURE_WORDS] = {};
+	struct input *input = parser->input;
+
+	if (!go_to(input, parser->data_end, what))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		if (!(parser->features[i / 64] & BIT(i % 64)))
+			continue;
+		if (!need(input, SECTION_SIZE, what))
+			return;
+		sections[i] = load_section(input->next);
+		input_consume(input, SECTION_SIZE);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		if (sections[i].size && !read_feature(parser, i, sections[i]))
+			return;
+	}
+}
+
+static bool read_file(struct parser *parser)
+{
+	struct input *input = parser->input;
+	struct section attrs, data;
+	u64 entry_size;
+	bool finished;
+
+	if (!need(input, FILE_HEADER_SIZE, "its header"))
+		return false;
+	entry_size = load64(input->next + 16);
+	attrs = load_section(input->next + 24);
+	data = load_section(input->next + 40);
+	for (int i = 0; i < FEATURE_WORDS; i++)
+		parser->features[i] = load64(input->next + 72 + 8 * i);
+	input_consume(input, FILE_HEADER_SIZE);
+
+	if (entry_size < PERF_ATTR_SIZE_VER0 + SECTION_SIZE || entry_size > INPUT_WINDOW ||
+	    data.offset < FILE_HEADER_SIZE) {
+		diag_error(PIPE_HEADER_SIZE, "damaged: the header's sections make no sense");
+		return false;
+	}
+	if (input->seekable ? !read_events(parser->recording, input, attrs, entry_size) :
+			      !read_events_from_pipe(parser, attrs, entry_size, data.offset))
+		return false;
+
+	/* perf writes the data's size, and what follows the data, as it exits. */
+	finished = data.size;
+	if (finished)
+		parser->data_end = data.offset + data.size;
+	else
+		diag_note("the recorder did not finish this file, so its end may be missing");
+
+	/* The CPU's model names the data sources, so it is best known early. */
+	if (finished && input->seekable && parser->data_end <= input->size)
+		read_features(parser);
+	if (!go_to(input, data.offset, "its header") || !read_records(parser))
+		return false;
+	if (finished && !input->seekable)
+		read_features(parser);
+	return true;
+}
+
+static bool read_container(struct parser *parser)
+{
+	struct input *input = parser->input;
+	u64 header_size;
+
+	if (input_refuse_empty_or_compressed(input))
+		return false;
+	if (!input_starts_with(input, PERF_MAGIC)) {
+		if (input_starts_with(input, "2ELIFREP"))
+			diag_error(0, "big-endian recordings are not supported");
+		else
+			diag_error(0, "not a perf.data file%s",
+				   parser->recording->reader->kind == TRACE_SPE ?
+				   "; for a bare SPE buffer, add --raw" : "");
+		return false;
+	}
+	if (!need(input, PIPE_HEADER_SIZE, "its header"))
+		return false;
+
+	header_size = load64(input->next + 8);
+	if (header_size == PIPE_HEADER_SIZE) {
+		input_consume(input, PIPE_HEADER_SIZE);
+		return read_records(parser);
+	}
+	if (header_size >= FILE_HEADER_SIZE && header_size <= INPUT_WINDOW)
+		return read_file(parser);
+	diag_error(8, "damaged: a header of %" PRIu64 " bytes", header_size);
+	return false;
+}
+
+bool recording_read(struct recording *recording, struct input *input)
+{
+	struct parser parser = { .recording = recording, .input = input, .data_end = UNTIL_THE_END };
+
+	aux_queue_init(&recording->aux, input, recording->reader->decode, recording->context);
+	if (read_container(&parser) && !recording->has_metadata)
+		diag_error(MIN(input->offset, parser.data_end), "the recording holds no %s trace",
+			   name_of_kind(recording->reader->kind));
+	ZSTD_freeDStream(parser.zstd);
+
+	aux_queue_finish(&recording->aux);
+	if (recording->lost_records)
+		diag_note("perf lost %" PRIu64 " record(s), so threads and names may be missing or wrong",
+			  recording->lost_records);
+	diag_clear_progress();
+	return recording->has_metadata;
+}

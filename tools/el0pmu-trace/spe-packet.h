@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: MIT */
+/* The packets of the Statistical Profiling Extension. */
+#ifndef TRACE_SPE_PACKET_H
+#define TRACE_SPE_PACKET_H
+
+#include "util.h"
+
+/* An extended header and a doubleword. */
+#define SPE_MAX_PACKET 10
+
+enum spe_kind {
+	/* The fields of a record, of which it has at most one each. */
+	SPE_PC,			/* addresses, in the order of their indices */
+	SPE_TARGET,
+	SPE_DATA_VA,
+	SPE_DATA_PA,
+	SPE_PREVIOUS_TARGET,
+	SPE_TOTAL_LATENCY,	/* counters, likewise */
+	SPE_ISSUE_LATENCY,
+	SPE_TRANSLATION_LATENCY,
+	SPE_CONTEXT_EL1,
+	SPE_CONTEXT_EL2,
+	SPE_OPERATION,
+	SPE_EVENTS,
+	SPE_DATA_SOURCE,
+	SPE_TIMESTAMP,		/* ends a record */
+	SPE_FIELDS,
+
+	SPE_END = SPE_FIELDS,
+	SPE_PADDING,
+	SPE_ALIGNMENT,
+	SPE_OTHER_ADDRESS,	/* with an index that has no field */
+	SPE_OTHER_COUNTER,
+	SPE_UNKNOWN,
+	SPE_INVALID,		/* a byte that cannot start a packet */
+	SPE_CUT,		/* what the edge of a buffer left of a packet */
+	SPE_KINDS,
+};
+
+/* The operation's class is in the header, and its subclass is the payload. */
+enum spe_class {
+	SPE_CLASS_OTHER,
+	SPE_CLASS_MEMORY,
+	SPE_CLASS_BRANCH,
+};
+
+enum spe_event {
+	SPE_L1D_ACCESS	= 2,
+	SPE_L1D_REFILL	= 3,
+	SPE_TLB_ACCESS	= 4,
+	SPE_TLB_WALK	= 5,
+	SPE_MISPREDICTED = 7,
+	SPE_LLC_ACCESS	= 8,
+	SPE_LLC_MISS	= 9,
+};
+
+struct spe_packet {
+	enum spe_kind kind;
+	unsigned int length;	/* of the whole packet */
+	unsigned int size;	/* of its payload */
+	unsigned int index;	/* of an address or counter; an operation's class */
+	u64 payload;
+};
+
+/* @header is the second byte of an extended header. */
+static inline unsigned int spe_payload_size(u8 header)
+{
+	return 1U << (header >> 4 & 3);
+}
+
+/* The kinds of the packets that have a one-byte header and a payload. */
+extern u8 spe_short_kinds[256];
+void spe_packet_init(void);
+
+struct spe_packet spe_packet_decode_slowly(const u8 *bytes, size_t available, u64 position);
+
+/*
+ * Decodes the packet at @bytes, which is at @position in the kernel's buffer.
+ * One that needs more than the @available bytes is SPE_CUT, and takes them all.
+ */
+static inline struct spe_packet spe_packet_decode(const u8 *bytes, size_t available,
+						  u64 position)
+{
+	u8 header = *bytes;
+
+	if (available > sizeof(u64) && spe_short_kinds[header] < SPE_FIELDS) {
+		unsigned int size = spe_payload_size(header);
+
+		return (struct spe_packet){
+			.kind = spe_short_kinds[header],
+			.length = 1 + size,
+			.size = size,
+			.index = header & 7,
+			.payload = load64(bytes + 1) & UINT64_MAX >> (64 - 8 * size),
+		};
+	}
+	return spe_packet_decode_slowly(bytes, available, position);
+}
+
+/* An address payload has 56 bits of address, and attributes or a tag above. */
+static inline u64 spe_virtual_address(u64 payload)
+{
+	return payload & BIT(55) ? payload | ~(BIT(56) - 1) : payload & (BIT(56) - 1);
+}
+
+static inline u64 spe_physical_address(u64 payload)
+{
+	return payload & (BIT(56) - 1);
+}
+
+static inline unsigned int spe_exception_level(u64 payload)
+{
+	return payload >> 61 & 3;
+}
+
+#endif

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "util.h"
+
+/* Sanitized builds set this to 0, so that each object gets its own bounds. */
+#ifndef POOL_BLOCK
+#define POOL_BLOCK (1 << 20)
+#endif
+
+struct block {
+	struct block *next;
+	u64 memory[];
+};
+
+static struct block *blocks;
+static char *spare;
+static size_t spare_size;
+
+void *must_have(void *allocation)
+{
+	if (!allocation)
+		errx(EXIT_FAILURE, "out of memory");
+	return allocation;
+}
+
+static void *new_block(size_t size)
+{
+	struct block *block = must_have(calloc(1, sizeof(*block) + size));
+
+	block->next = blocks;
+	blocks = block;
+	return block->memory;
+}
+
+void *pool_alloc(size_t size)
+{
+	if (!size || size > POOL_BLOCK / 8)
+		return new_block(size);
+
+	size = roundup(size, sizeof(u64));
+	if (size > spare_size) {
+		spare = new_block(POOL_BLOCK);
+		spare_size = POOL_BLOCK;
+	}
+	spare_size -= size;
+	spare += size;
+	return spare - size;
+}
+
+char *pool_strndup(const void *text, size_t limit)
+{
+	size_t length = strnlen(text, limit);
+
+	return memcpy(pool_alloc(length + 1), text, length);
+}
+
+char *pool_vprintf(const char *format, va_list args)
+{
+	char *text, *copy;
+
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	copy = pool_strndup(must_have(text), strlen(text));
+	free(text);
+	return copy;
+}
+
+char *pool_printf(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = pool_vprintf(format, args);
+	va_end(args);
+	return text;
+}
+
+void pool_release(void)
+{
+	while (blocks) {
+		struct block *next = blocks->next;
+
+		free(blocks);
+		blocks = next;
+	}
+	spare_size = 0;
+}
+
+void *array_push(struct array *array, size_t size)
+{
+	if (array->count == array->capacity) {
+		void *items;
+
+		array->capacity = MAX(2, 2 * array->capacity);
+		items = pool_alloc(array->capacity * size);
+		if (array->count)
+			memcpy(items, array->items, array->count * size);
+		array->items = items;
+	}
+	return memset((char *)array->items + array->count++ * size, 0, size);
+}
