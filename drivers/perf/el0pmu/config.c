@@ -12,8 +12,10 @@
 				 EL0PMU_THRESHOLD_COUNT)
 #define CONFIG1_FIELDS		(EL0PMU_LONG | EL0PMU_RDPMC | THRESHOLD_FIELDS)
 
-#define GENERIC_EVENT(name, first, second) [PERF_COUNT_HW_##name] = { first, second },
-#define CACHE_EVENT(name, accesses, misses) [PERF_COUNT_HW_CACHE_##name] = { accesses, misses },
+#define GENERIC_EVENT(name, first, second) \
+	[PERF_COUNT_HW_##name] = { first, second },
+#define CACHE_EVENT(name, accesses, misses) \
+	[PERF_COUNT_HW_CACHE_##name] = { accesses, misses },
 
 /* 0 is a gap: no generic event maps to SW_INCR. */
 static const u16 generic_events[PERF_COUNT_HW_MAX][2] = {

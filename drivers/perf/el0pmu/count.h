@@ -23,7 +23,7 @@ static inline s64 el0pmu_count_extend(u64 value, bool wide)
 /* What a counter holds once @raw has been written to it. */
 static inline u64 el0pmu_count_truncate(s64 raw, bool wide)
 {
-	return wide ? raw : (u32)raw;
+	return wide ? raw : raw & U32_MAX;
 }
 
 /* The events between two raw values, across at most one wrap. */

@@ -105,7 +105,7 @@ void el0pmu_counter_start(struct el0pmu_cpu *cpu, struct perf_event *event)
 	hwc->state = 0;
 	el0pmu_counter_load(cpu, event);
 	el0pmu_counter_arm(cpu, event);
-	if (rcu_access_pointer(event->rb))
+	if (READ_ONCE(event->rb))
 		perf_event_update_userpage(event);
 }
 

@@ -68,7 +68,7 @@ static void el0pmu_del(struct perf_event *event, int flags)
 {
 	el0pmu_counter_free(el0pmu_this_cpu(), event);
 
-	if (!rcu_access_pointer(event->rb))
+	if (!READ_ONCE(event->rb))
 		return;
 	if (is_switching_out(event))
 		el0pmu_page_switch_out(event);

@@ -19,56 +19,42 @@
 #define PMMIR_SLOTS		GENMASK(7, 0)
 #define PMMIR_THRESHOLD_WIDTH	GENMASK(23, 20)
 
-#define EVENT_COUNTERS(X)							\
-	X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12)	\
-	X(13) X(14) X(15) X(16) X(17) X(18) X(19) X(20) X(21) X(22) X(23)	\
-	X(24) X(25) X(26) X(27) X(28) X(29) X(30)
+/* A register's name is part of the instruction, so each counter needs code of its own. */
+#define ON_EVENT_COUNTER(counter, X) do {					\
+	switch (counter) {							\
+	X(0); X(1); X(2); X(3); X(4); X(5); X(6); X(7); X(8); X(9); X(10);	\
+	X(11); X(12); X(13); X(14); X(15); X(16); X(17); X(18); X(19); X(20);	\
+	X(21); X(22); X(23); X(24); X(25); X(26); X(27); X(28); X(29); X(30);	\
+	}									\
+} while (0)
 
-#define READ_VALUE(n)	case n: value = read_sysreg(pmevcntr##n##_el0); break;
-#define READ_TYPE(n)	case n: type = read_sysreg(pmevtyper##n##_el0); break;
-#define WRITE_VALUE(n)	case n: write_sysreg(value, pmevcntr##n##_el0); break;
-#define WRITE_TYPE(n)	case n: write_sysreg(type, pmevtyper##n##_el0); break;
+#define READ_VALUE(n)	case n: return read_sysreg(pmevcntr##n##_el0)
+#define READ_TYPE(n)	case n: return read_sysreg(pmevtyper##n##_el0)
+#define WRITE_VALUE(n)	case n: write_sysreg(value, pmevcntr##n##_el0); return
+#define WRITE_TYPE(n)	case n: write_sysreg(type, pmevtyper##n##_el0); return
 
 u64 el0pmu_hw_read_value(unsigned int counter)
 {
-	u64 value;
-
-	switch (counter) {
-	EVENT_COUNTERS(READ_VALUE)
-	default:
-		value = read_sysreg(pmccntr_el0);
-	}
-	return value;
+	ON_EVENT_COUNTER(counter, READ_VALUE);
+	return read_sysreg(pmccntr_el0);
 }
 
 u64 el0pmu_hw_read_type(unsigned int counter)
 {
-	u64 type;
-
-	switch (counter) {
-	EVENT_COUNTERS(READ_TYPE)
-	default:
-		type = read_sysreg(pmccfiltr_el0);
-	}
-	return type;
+	ON_EVENT_COUNTER(counter, READ_TYPE);
+	return read_sysreg(pmccfiltr_el0);
 }
 
 void el0pmu_hw_write_value(unsigned int counter, u64 value)
 {
-	switch (counter) {
-	EVENT_COUNTERS(WRITE_VALUE)
-	default:
-		write_sysreg(value, pmccntr_el0);
-	}
+	ON_EVENT_COUNTER(counter, WRITE_VALUE);
+	write_sysreg(value, pmccntr_el0);
 }
 
 void el0pmu_hw_write_type(unsigned int counter, u64 type)
 {
-	switch (counter) {
-	EVENT_COUNTERS(WRITE_TYPE)
-	default:
-		write_sysreg(type & ~EL0PMU_TYPE_EVENT, pmccfiltr_el0);
-	}
+	ON_EVENT_COUNTER(counter, WRITE_TYPE);
+	write_sysreg(type & ~EL0PMU_TYPE_EVENT, pmccfiltr_el0);
 }
 
 /**

@@ -23,10 +23,11 @@ static ssize_t alias_show(struct device *dev, struct device_attribute *attr, cha
 }
 
 #define ATTRIBUTE(file, function, ...)						\
-	(&(struct perf_pmu_events_attr){					\
-		.attr = { .attr = { .name = file, .mode = 0444 }, .show = function },	\
+	(&((struct perf_pmu_events_attr){					\
+		.attr.attr = { .name = file, .mode = 0444 },			\
+		.attr.show = function,						\
 		__VA_ARGS__							\
-	}.attr.attr)
+	}).attr.attr)
 
 #define FORMAT(NAME, name, word, low, high)					\
 	ATTRIBUTE(#name, format_show,						\

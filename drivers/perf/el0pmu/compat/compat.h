@@ -3,11 +3,9 @@
 #ifndef EL0PMU_COMPAT_H
 #define EL0PMU_COMPAT_H
 
-#include <linux/version.h>
-
 #if !defined(CONFIG_ARM64)
 #error "el0pmu needs an arm64 kernel: set KDIR, ARCH=arm64 and CROSS_COMPILE"
-#elif LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
+#elif !defined(EL0PMU_HAVE_SYSFS_EMIT) || !defined(EL0PMU_HAVE_PMMIR)
 #error "el0pmu needs Linux 5.10 or later"
 #elif !defined(CONFIG_PERF_EVENTS)
 #error "el0pmu needs a kernel with CONFIG_PERF_EVENTS"

@@ -7,6 +7,8 @@
 el0pmu-feature = $(shell grep -qsw '$(3)' $(srctree)/include/$(2) && echo -DEL0PMU_HAVE_$(1))
 
 el0pmu-features := \
+	$(call el0pmu-feature,SYSFS_EMIT,linux/sysfs.h,sysfs_emit) \
+	$(call el0pmu-feature,PMMIR,linux/perf/arm_pmu.h,reg_pmmir) \
 	$(call el0pmu-feature,PMU_CONTEXT,linux/perf_event.h,struct perf_cpu_pmu_context) \
 	$(call el0pmu-feature,UNREGISTER_RESULT,linux/perf_event.h,int perf_pmu_unregister) \
 	$(call el0pmu-feature,PLAIN_SLOTS,linux/perf/arm_pmu.h,cntr_mask) \
