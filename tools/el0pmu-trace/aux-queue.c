@@ -73,10 +73,14 @@ void aux_queue_announce(struct aux_queue *queue, struct aux_range range)
 		memcpy(array_push(&queue->unsorted, sizeof(range)), &range, sizeof(range));
 }
 
+static s32 owner_of(const struct aux_queue *queue, const struct aux_range *range)
+{
+	return queue->per_thread ? range->tid : range->cpu;
+}
+
 static struct stream *get_stream(struct aux_queue *queue, const struct aux_range *range)
 {
-	return table_get(&queue->streams, 0, queue->per_thread ? range->tid : range->cpu,
-			 sizeof(struct stream));
+	return table_get(&queue->streams, 0, owner_of(queue, range), sizeof(struct stream));
 }
 
 /* Only a buffer shows whether the recording is per thread or per CPU. */
@@ -87,8 +91,10 @@ static void sort_into_streams(struct aux_queue *queue)
 	for (size_t i = 0; i < queue->unsorted.count; i++) {
 		struct stream *stream = get_stream(queue, &ranges[i]);
 
-		memcpy(array_push(&stream->announced, sizeof(*ranges)), &ranges[i],
-		       sizeof(*ranges));
+		/* With no owner it matches no buffer, but is missing if there are none. */
+		if (owner_of(queue, &ranges[i]) != UNKNOWN_ID || !queue->has_buffers)
+			memcpy(array_push(&stream->announced, sizeof(*ranges)), &ranges[i],
+			       sizeof(*ranges));
 	}
 	queue->unsorted.count = 0;
 }
@@ -132,6 +138,7 @@ static void decode_buffer(struct aux_queue *queue, struct input *input,
 	const u64 start = input->offset;
 	struct stream *stream;
 
+	queue->has_buffers = true;
 	queue->per_thread = buffer->cpu == UNKNOWN_ID;
 	sort_into_streams(queue);
 	stream = get_stream(queue, buffer);
@@ -147,6 +154,10 @@ static void decode_buffer(struct aux_queue *queue, struct input *input,
 			.tid = queue->per_thread ? buffer->tid : UNKNOWN_ID,
 			.flags = queue->format_flags,
 		};
+
+		/* perf pads a buffer to 8 bytes, so its end overlaps the next one's start. */
+		if (range && done && fragment.left < 8 && range->size > fragment.left)
+			range = NULL;
 
 		if (range && range->offset <= offset) {
 			fragment.left = MIN(fragment.left, range->offset + range->size - offset);

@@ -58,6 +58,7 @@ struct aux_queue {
 	struct input rereader;
 	struct array unsorted;
 	struct table streams;
+	bool has_buffers;
 	bool per_thread;
 	u64 format_flags;
 };

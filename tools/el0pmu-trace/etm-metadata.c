@@ -191,8 +191,9 @@ void etm_read_hardware_id(void *context, s32 cpu, u64 id, u64 offset)
 
 	if (major || !unit) {
 		if (!diag_failed())
-			diag_error(offset, major ? "this version of the trace ID record is not supported" :
-						   "damaged: a trace ID for a CPU with no metadata");
+			diag_error(offset, "a trace ID %s",
+				   major ? "of a version that is not supported" :
+					   "for a CPU that has no metadata");
 		return;
 	}
 	if (unit->has_hardware_id && unit->trace_id == trace_id && unit->sink == sink)

@@ -273,7 +273,9 @@ void etm_command(struct input *input, const struct options *options)
 		.decode = etm_decode,
 	};
 	struct etm etm = {
-		.recording = { .reader = &reader, .context = &etm, .tasks.format = options->format },
+		.recording = {
+			.reader = &reader, .context = &etm, .tasks.format = options->format,
+		},
 	};
 	struct report report;
 

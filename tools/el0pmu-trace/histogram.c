@@ -3,7 +3,7 @@
 
 #include "histogram.h"
 
-static void add_to_bucket(struct histogram *histogram, u16 value)
+static inline void add_to_bucket(struct histogram *histogram, u16 value)
 {
 	/* Octave 0 has the values below 32, and octave 1 those below 64. */
 	unsigned int octave = 32 - __builtin_clz(value | (HISTOGRAM_STEPS - 1)) -

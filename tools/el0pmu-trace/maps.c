@@ -19,6 +19,11 @@ struct answer {
 	u64 first_time, last_time;
 };
 
+struct process {
+	struct array maps;	/* pointers */
+	const struct answer *last_answer;
+};
+
 static u64 hash_bytes(const void *data, size_t size)
 {
 	u64 hash = UINT64_C(0xcbf29ce484222325);	/* FNV-1a */
@@ -53,14 +58,14 @@ static struct mapped_file *get_file(struct maps *maps, const char *path,
 
 static void add_map(struct maps *maps, s32 pid, const struct map *map)
 {
-	struct array *process = table_get(&maps->processes, 0, pid, sizeof(*process));
+	struct process *process = table_get(&maps->processes, 0, pid, sizeof(*process));
 	struct map **slot;
 
-	if (!process->count && pid != KERNEL_PID) {
+	if (!process->maps.count && pid != KERNEL_PID) {
 		maps->user_processes++;
 		maps->last_user_pid = pid;
 	}
-	slot = array_push(process, sizeof(*slot));
+	slot = array_push(&process->maps, sizeof(*slot));
 	*slot = memcpy(pool_alloc(sizeof(*map)), map, sizeof(*map));
 }
 
@@ -97,12 +102,12 @@ const struct build_id *maps_build_id(const struct maps *maps, const struct mappe
 }
 
 /* Finds the newest map of one process, and narrows the bounds of @answer. */
-static const struct map *newest_map(const struct array *process, u64 address, u64 time,
+static const struct map *newest_map(const struct process *process, u64 address, u64 time,
 				    struct answer *answer)
 {
-	const struct map *const *all = process->items, *newest = NULL;
+	const struct map *const *all = process->maps.items, *newest = NULL;
 
-	for (size_t i = 0; i < process->count; i++) {
+	for (size_t i = 0; i < process->maps.count; i++) {
 		const struct map *map = all[i];
 
 		if (map->end <= address) {
@@ -121,11 +126,13 @@ static const struct map *newest_map(const struct array *process, u64 address, u6
 	return newest;
 }
 
-static struct answer search(const struct maps *maps, const struct array *process, u64 address,
-			    u64 time)
+static struct answer search(const struct maps *maps, const struct process *process,
+			    u64 address, u64 time)
 {
 	struct answer answer = {
-		.maps_known = process->count, .last_address = UINT64_MAX, .last_time = UINT64_MAX,
+		.maps_known = process->maps.count,
+		.last_address = UINT64_MAX,
+		.last_time = UINT64_MAX,
 	};
 	const struct map *map = newest_map(process, address, time, &answer);
 	u64 last_time = answer.last_time;
@@ -141,18 +148,27 @@ static struct answer search(const struct maps *maps, const struct array *process
 	return answer;
 }
 
+static bool holds(const struct answer *answer, const struct process *process, u64 address,
+		  u64 time)
+{
+	return answer->maps_known == process->maps.count &&
+	       address >= answer->first_address && address <= answer->last_address &&
+	       time >= answer->first_time && time <= answer->last_time;
+}
+
 const struct map *maps_find(struct maps *maps, s32 pid, u64 address, u64 time)
 {
-	const struct array *process = table_find(&maps->processes, 0, pid);
+	struct process *process = table_find(&maps->processes, 0, pid);
 	struct answer *answer;
 
 	if (!process)
 		return NULL;
+	if (process->last_answer && holds(process->last_answer, process, address, time))
+		return process->last_answer->map;
 
 	answer = table_get(&maps->pages, pid, address >> PAGE_BITS, sizeof(*answer));
-	if (answer->maps_known != process->count ||
-	    address < answer->first_address || address > answer->last_address ||
-	    time < answer->first_time || time > answer->last_time)
+	if (!holds(answer, process, address, time))
 		*answer = search(maps, process, address, time);
+	process->last_answer = answer;
 	return answer->map;
 }

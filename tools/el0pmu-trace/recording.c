@@ -33,10 +33,13 @@ struct parser {
 
 static struct section load_section(const u8 *bytes)
 {
-	return (struct section){ MIN(load64(bytes), MAX_OFFSET), MIN(load64(bytes + 8), MAX_OFFSET) };
+	return (struct section){
+		.offset = MIN(load64(bytes), MAX_OFFSET),
+		.size = MIN(load64(bytes + 8), MAX_OFFSET),
+	};
 }
 
-static bool truncated(const struct input *input, const char *what)
+static bool ends_early(const struct input *input, const char *what)
 {
 	diag_error(input->offset + input->buffered, "truncated: the file ends in %s", what);
 	return false;
@@ -44,7 +47,7 @@ static bool truncated(const struct input *input, const char *what)
 
 static bool need(struct input *input, size_t size, const char *what)
 {
-	return input_peek(input, size) == size || truncated(input, what);
+	return input_peek(input, size) == size || ends_early(input, what);
 }
 
 static bool go_to(struct input *input, u64 offset, const char *what)
@@ -52,7 +55,7 @@ static bool go_to(struct input *input, u64 offset, const char *what)
 	if (input_seek(input, offset))
 		return true;
 	if (input->offset < offset)
-		return truncated(input, what);
+		return ends_early(input, what);
 	diag_error(offset, "a pipe cannot go back to %s; save the recording to a file", what);
 	return false;
 }
@@ -163,7 +166,7 @@ static bool on_auxtrace(struct parser *parser, const struct record *record)
 		diag_error(input->offset, "the trace itself is compressed; record without -z");
 	else
 		return aux_queue_add(&parser->recording->aux, input, range) ||
-		       truncated(input, "a trace buffer");
+		       ends_early(input, "a trace buffer");
 	return false;
 }
 
@@ -265,7 +268,7 @@ static bool read_records(struct parser *parser)
 		    !on_record(parser, &record))
 			return false;
 	}
-	return !parser->unpacked.pos || truncated(input, "a compressed record");
+	return !parser->unpacked.pos || ends_early(input, "a compressed record");
 }
 
 static bool read_ids(struct recording *recording, struct input *input, struct section ids)
@@ -285,9 +288,10 @@ static bool read_ids(struct recording *recording, struct input *input, struct se
 static bool read_events(struct recording *recording, struct input *input, struct section attrs,
 			u64 entry_size)
 {
+	const u64 end = attrs.offset + attrs.size;
 	u64 id_bytes = 0;
 
-	for (u64 at = attrs.offset; at + entry_size <= attrs.offset + attrs.size; at += entry_size) {
+	for (u64 at = attrs.offset; at + entry_size <= end; at += entry_size) {
 		struct section ids;
 
 		if (!go_to(input, at, "the list of events") ||
@@ -450,7 +454,9 @@ static bool read_container(struct parser *parser)
 
 bool recording_read(struct recording *recording, struct input *input)
 {
-	struct parser parser = { .recording = recording, .input = input, .data_end = UNTIL_THE_END };
+	struct parser parser = {
+		.recording = recording, .input = input, .data_end = UNTIL_THE_END,
+	};
 
 	aux_queue_init(&recording->aux, input, recording->reader->decode, recording->context);
 	if (read_container(&parser) && !recording->has_metadata)

@@ -8,11 +8,14 @@ bool spe_is_load(unsigned int class, u8 subclass)
 
 const struct word *spe_operation_name(unsigned int class, u8 subclass)
 {
-	static const struct word load = WORD("load"), names[] = {
-		WORD("other"), WORD("store"), WORD("branch"), WORD("reserved"),
+	static const struct word names[][2] = {
+		{ WORD("other"), WORD("other") },
+		{ WORD("load"), WORD("store") },
+		{ WORD("branch"), WORD("branch") },
+		{ WORD("reserved"), WORD("reserved") },
 	};
 
-	return spe_is_load(class, subclass) ? &load : &names[class];
+	return &names[class][subclass & 1];
 }
 
 /* A name applies if the subclass has @value in the bits of @mask. */

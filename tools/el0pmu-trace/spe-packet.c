@@ -65,21 +65,6 @@ void spe_packet_init(void)
 		spe_short_kinds[header] = short_kind(header);
 }
 
-static unsigned int padding_length(const u8 *bytes, size_t available)
-{
-	unsigned int length = 0, limit = MIN(available, MAX_PADDING);
-
-	for (; length + sizeof(u64) <= limit; length += sizeof(u64)) {
-		u64 word = load64(bytes + length);
-
-		if (word)
-			return length + __builtin_ctzll(word) / 8;
-	}
-	while (length < limit && !bytes[length])
-		length++;
-	return length;
-}
-
 static void decode_extended(struct spe_packet *packet, u8 first, u8 second, u64 position)
 {
 	packet->length = 2;
@@ -100,14 +85,14 @@ static void decode_extended(struct spe_packet *packet, u8 first, u8 second, u64 
 	}
 }
 
-struct spe_packet spe_packet_decode_slowly(const u8 *bytes, size_t available, u64 position)
+struct spe_packet spe_packet_decode(const u8 *bytes, size_t available, u64 position)
 {
 	const struct spe_packet cut = { .kind = SPE_CUT, .length = available };
 	struct spe_packet packet = { .kind = spe_short_kinds[*bytes], .length = 1 };
 	u8 header = *bytes;
 
 	if (packet.kind == SPE_PADDING) {
-		packet.length = padding_length(bytes, available);
+		packet.length = spe_padding_length(bytes, MIN(available, MAX_PADDING));
 		return packet;
 	}
 

@@ -68,34 +68,58 @@ static inline unsigned int spe_payload_size(u8 header)
 	return 1U << (header >> 4 & 3);
 }
 
-/* The kinds of the packets that have a one-byte header and a payload. */
+/* By header. Those below SPE_FIELDS have a one-byte header and a payload. */
 extern u8 spe_short_kinds[256];
 void spe_packet_init(void);
 
-struct spe_packet spe_packet_decode_slowly(const u8 *bytes, size_t available, u64 position);
+/* Decodes a packet of one of those kinds. Eight bytes must follow its header. */
+static inline struct spe_packet spe_packet_decode_short(const u8 *bytes)
+{
+	struct spe_packet packet = { .kind = spe_short_kinds[*bytes], .index = *bytes & 7 };
+
+	/* With a branch for each size, the CPU need not wait for a header to find the next. */
+	switch (spe_payload_size(*bytes)) {
+	case 1:
+		packet.size = 1;
+		packet.payload = bytes[1];
+		break;
+	case 2:
+		packet.size = 2;
+		packet.payload = load16(bytes + 1);
+		break;
+	case 4:
+		packet.size = 4;
+		packet.payload = load32(bytes + 1);
+		break;
+	default:
+		packet.size = 8;
+		packet.payload = load64(bytes + 1);
+	}
+	packet.length = 1 + packet.size;
+	return packet;
+}
+
+/* The number of padding bytes among the first @limit. */
+static inline size_t spe_padding_length(const u8 *bytes, size_t limit)
+{
+	size_t length = 0;
+
+	for (; length + sizeof(u64) <= limit; length += sizeof(u64)) {
+		u64 word = load64(bytes + length);
+
+		if (word)
+			return length + __builtin_ctzll(word) / 8;
+	}
+	while (length < limit && !bytes[length])
+		length++;
+	return length;
+}
 
 /*
- * Decodes the packet at @bytes, which is at @position in the kernel's buffer.
- * One that needs more than the @available bytes is SPE_CUT, and takes them all.
+ * Decodes any packet. @position is that of @bytes in the kernel's buffer. A
+ * packet that needs more than the @available bytes is SPE_CUT, and takes them all.
  */
-static inline struct spe_packet spe_packet_decode(const u8 *bytes, size_t available,
-						  u64 position)
-{
-	u8 header = *bytes;
-
-	if (available > sizeof(u64) && spe_short_kinds[header] < SPE_FIELDS) {
-		unsigned int size = spe_payload_size(header);
-
-		return (struct spe_packet){
-			.kind = spe_short_kinds[header],
-			.length = 1 + size,
-			.size = size,
-			.index = header & 7,
-			.payload = load64(bytes + 1) & UINT64_MAX >> (64 - 8 * size),
-		};
-	}
-	return spe_packet_decode_slowly(bytes, available, position);
-}
+struct spe_packet spe_packet_decode(const u8 *bytes, size_t available, u64 position);
 
 /* An address payload has 56 bits of address, and attributes or a tag above. */
 static inline u64 spe_virtual_address(u64 payload)

@@ -137,20 +137,15 @@ static void add_extra(struct spe_decoder *decoder, struct spe_packet packet,
 		record->flaws |= SPE_DAMAGED;
 }
 
-static inline void add_field(struct spe_decoder *decoder, struct spe_packet packet,
-			     u64 offset)
+static inline void store_field(struct spe_record *record, struct spe_packet packet)
 {
-	struct spe_record *record = &decoder->record;
-
-	open_record(decoder, offset);
-	record->present |= BIT(packet.kind);
 	record->payload[packet.kind] = packet.payload;
 	record->size[packet.kind] = packet.size;
 	record->index[packet.kind] = packet.index;
 }
 
-static inline void add_packet(struct spe_decoder *decoder, struct spe_packet packet,
-			      const u8 *bytes, u64 offset)
+static void add_packet(struct spe_decoder *decoder, struct spe_packet packet,
+		       const u8 *bytes, u64 offset)
 {
 	struct spe_record *record = &decoder->record;
 
@@ -161,15 +156,58 @@ static inline void add_packet(struct spe_decoder *decoder, struct spe_packet pac
 			close_record(decoder, SPE_DAMAGED);
 	}
 
-	if (packet.kind < SPE_FIELDS && !spe_has(record, packet.kind))
-		add_field(decoder, packet, offset);
-	else if (packet.kind == SPE_END)
+	if (packet.kind < SPE_FIELDS && !spe_has(record, packet.kind)) {
 		open_record(decoder, offset);
-	else if (!is_filler(packet.kind))
+		store_field(record, packet);
+		record->present |= BIT(packet.kind);
+	} else if (packet.kind == SPE_END) {
+		open_record(decoder, offset);
+	} else if (!is_filler(packet.kind)) {
 		add_extra(decoder, packet, bytes, offset);
+	}
 
 	if (ends_record(packet.kind))
 		close_record(decoder, 0);
+}
+
+/*
+ * Nearly every record is only padding and short packets, each a new field. This
+ * takes such packets from @at on, and leaves the first other one to add_packet().
+ */
+static size_t add_plain_records(struct spe_decoder *decoder, const u8 *bytes, size_t at,
+				size_t size, u64 offset)
+{
+	struct spe_record *record = &decoder->record;
+	u32 present = 0;
+
+	while (size - at > sizeof(u64)) {
+		struct spe_packet packet = spe_packet_decode_short(bytes + at);
+
+		if (packet.kind == SPE_PADDING) {
+			at += spe_padding_length(bytes + at, size - at);
+			continue;
+		}
+		if (packet.kind > SPE_END || present & BIT(packet.kind))
+			break;
+
+		if (!present)
+			record->offset = offset + at;
+		if (packet.kind == SPE_END) {
+			at++;
+		} else {
+			store_field(record, packet);
+			present |= BIT(packet.kind);
+			at += packet.length;
+		}
+		if (ends_record(packet.kind)) {
+			record->present = present;
+			close_record(decoder, 0);
+			present = 0;
+		}
+	}
+	record->present = present;
+	decoder->record_open = present;
+	return at;
 }
 
 /* Returns how many bytes it used. Unless @last, a cut packet is left for later. */
@@ -180,8 +218,14 @@ static size_t decode_bytes(struct spe_decoder *decoder, const struct fragment *f
 	size_t at = 0;
 
 	while (at < size) {
-		struct spe_packet packet = spe_packet_decode(bytes + at, size - at, position + at);
+		struct spe_packet packet;
 
+		if (!decoder->record_open && !decoder->on_packet)
+			at = add_plain_records(decoder, bytes, at, size, offset);
+		if (at == size)
+			break;
+
+		packet = spe_packet_decode(bytes + at, size - at, position + at);
 		if (packet.kind == SPE_CUT && !last)
 			break;
 		if (decoder->on_packet)

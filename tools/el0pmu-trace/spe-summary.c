@@ -15,12 +15,29 @@ enum rate {
 	RATES
 };
 
+/* Counts in bytes, so that one addition serves them all. */
+union tally {
+	struct {
+		u8 tries[RATES];
+		u8 misses[RATES];
+	};
+	u64 all;
+};
+
+/* The bytes are emptied into a wide tally after this many samples. */
+#define TALLY_PERIOD 128
+
+struct wide_tally {
+	u64 tries[RATES];
+	u64 misses[RATES];
+};
+
 struct statistics {
 	u64 samples;
 	u64 latency_sum;
-	u64 tries[RATES];
-	u64 misses[RATES];
+	union tally recent;
 	struct histogram latency;
+	struct wide_tally *earlier;	/* or NULL */
 };
 
 /*
@@ -35,11 +52,28 @@ struct spot {
 	size_t serial;		/* settles ties the same way in every run */
 };
 
+/* What one record adds to a spot. */
+struct observation {
+	u64 key[2];
+	u64 pc;
+	const struct map *map;
+	const struct word *operation;
+	struct spot *spot;
+	bool has_latency;
+	u16 latency;
+	union tally tally;
+};
+
 struct spe_summary {
 	const struct options *options;
 	struct maps *maps;
 	struct table spots;
+	struct array in_order;		/* pointers to the spots, as they lie in memory */
 	struct statistics total;
+
+	/* Most spots are not in the cache, so many are fetched side by side. */
+	struct observation batch[32];
+	size_t batched;
 };
 
 struct spe_summary *spe_summary_new(struct maps *maps, const struct options *options)
@@ -51,34 +85,65 @@ struct spe_summary *spe_summary_new(struct maps *maps, const struct options *opt
 	return summary;
 }
 
-static inline void count_rate(struct statistics *statistics, enum rate rate, bool tried,
-			      bool missed)
+static struct wide_tally whole_tally(const struct statistics *statistics)
 {
-	statistics->tries[rate] += tried | missed;
-	statistics->misses[rate] += missed;
+	struct wide_tally whole = {};
+
+	if (statistics->earlier)
+		whole = *statistics->earlier;
+	for (int rate = 0; rate < RATES; rate++) {
+		whole.tries[rate] += statistics->recent.tries[rate];
+		whole.misses[rate] += statistics->recent.misses[rate];
+	}
+	return whole;
 }
 
-static inline void count(struct statistics *statistics, const struct spe_record *record)
+static void widen_tally(struct statistics *statistics)
 {
-	statistics->samples++;
-	if (spe_has(record, SPE_TOTAL_LATENCY)) {
-		statistics->latency_sum += record->payload[SPE_TOTAL_LATENCY];
-		histogram_add(&statistics->latency, record->payload[SPE_TOTAL_LATENCY]);
-	}
-	if (spe_has(record, SPE_EVENTS)) {
-		u64 events = record->payload[SPE_EVENTS];
-		bool branch = spe_has(record, SPE_OPERATION) &&
-			      record->index[SPE_OPERATION] == SPE_CLASS_BRANCH;
+	if (!statistics->earlier)
+		statistics->earlier = pool_alloc(sizeof(*statistics->earlier));
+	*statistics->earlier = whole_tally(statistics);
+	statistics->recent.all = 0;
+}
 
-		count_rate(statistics, RATE_L1D, events & BIT(SPE_L1D_ACCESS),
-			   events & BIT(SPE_L1D_REFILL));
-		count_rate(statistics, RATE_LLC, events & BIT(SPE_LLC_ACCESS),
-			   events & BIT(SPE_LLC_MISS));
-		count_rate(statistics, RATE_TLB, events & BIT(SPE_TLB_ACCESS),
-			   events & BIT(SPE_TLB_WALK));
-		count_rate(statistics, RATE_BRANCH, branch,
-			   branch & !!(events & BIT(SPE_MISPREDICTED)));
+static inline void count(struct statistics *statistics, const struct observation *seen)
+{
+	statistics->latency_sum += seen->latency;
+	statistics->recent.all += seen->tally.all;
+	if (++statistics->samples % TALLY_PERIOD == 0)
+		widen_tally(statistics);
+	if (seen->has_latency)
+		histogram_add(&statistics->latency, seen->latency);
+}
+
+static struct spot *add_spot(struct spe_summary *summary, const struct observation *seen)
+{
+	struct spot *spot = table_add(&summary->spots, seen->key[0], seen->key[1], sizeof(*spot));
+	struct spot **last = array_push(&summary->in_order, sizeof(*last));
+
+	spot->pc = seen->pc;
+	spot->map = seen->map;
+	spot->operation = seen->operation;
+	spot->serial = summary->spots.count;
+	return *last = spot;
+}
+
+static void count_batch(struct spe_summary *summary)
+{
+	struct observation *seen, *end = summary->batch + summary->batched;
+
+	for (seen = summary->batch; seen < end; seen++) {
+		seen->spot = table_find(&summary->spots, seen->key[0], seen->key[1]);
+		if (!seen->spot)
+			seen->spot = add_spot(summary, seen);
+		__builtin_prefetch(&seen->spot->statistics.samples);
+		__builtin_prefetch(&seen->spot->statistics.latency.octaves);
 	}
+	for (seen = summary->batch; seen < end; seen++) {
+		count(&seen->spot->statistics, seen);
+		count(&summary->total, seen);
+	}
+	summary->batched = 0;
 }
 
 static u64 offset_in_file(const struct map *map, u64 pc)
@@ -86,48 +151,66 @@ static u64 offset_in_file(const struct map *map, u64 pc)
 	return pc - map->start + map->file_offset;
 }
 
-static struct spot *get_spot(struct spe_summary *summary, const struct spe_sample *sample)
+static void observe_place(struct observation *seen, struct maps *maps,
+			  const struct spe_sample *sample)
 {
-	const u64 payload = sample->record->payload[SPE_PC], pc = spe_virtual_address(payload);
-	const struct map *map = NULL;
+	const u64 payload = sample->record->payload[SPE_PC];
+	const bool kernel = spe_exception_level(payload);
 	s32 pid = sample->task.pid;
-	struct spot *spot;
 
-	if (spe_exception_level(payload))
+	if (kernel)
 		pid = KERNEL_PID;
-	else if (sample->task.tid == UNKNOWN_ID && summary->maps->user_processes == 1)
-		pid = summary->maps->last_user_pid;
-	else if (pid == UNKNOWN_ID && summary->maps->user_processes)
+	else if (sample->task.tid == UNKNOWN_ID && maps->user_processes == 1)
+		pid = maps->last_user_pid;
+	else if (pid == UNKNOWN_ID && maps->user_processes)
 		pid = sample->task.tid;
 
-	if (pid != UNKNOWN_ID || spe_exception_level(payload))
-		map = maps_find(summary->maps, pid, pc, sample->time);
-
+	seen->pc = spe_virtual_address(payload);
+	seen->map = kernel || pid != UNKNOWN_ID ? maps_find(maps, pid, seen->pc, sample->time) :
+						  NULL;
 	/* The odd keys cannot be mistaken for pointers. */
-	spot = table_get(&summary->spots, map ? (uintptr_t)map->file : (u64)pid << 1 | 1,
-			 map ? offset_in_file(map, pc) : pc, sizeof(*spot));
-	if (!spot->statistics.samples) {
-		spot->pc = pc;
-		spot->map = map;
-		spot->serial = summary->spots.count;
-	}
-	return spot;
+	seen->key[0] = seen->map ? (uintptr_t)seen->map->file : (u64)pid << 1 | 1;
+	seen->key[1] = seen->map ? offset_in_file(seen->map, seen->pc) : seen->pc;
+}
+
+static inline void observe_rate(struct observation *seen, enum rate rate, u64 events,
+				enum spe_event access, enum spe_event miss)
+{
+	seen->tally.tries[rate] = !!(events & (BIT(access) | BIT(miss)));
+	seen->tally.misses[rate] = !!(events & BIT(miss));
+}
+
+static void observe_outcome(struct observation *seen, const struct spe_record *record)
+{
+	const u64 events = spe_has(record, SPE_EVENTS) ? record->payload[SPE_EVENTS] : 0;
+	const bool has_operation = spe_has(record, SPE_OPERATION);
+	const unsigned int class = has_operation ? record->index[SPE_OPERATION] : SPE_CLASS_OTHER;
+	const bool branch = spe_has(record, SPE_EVENTS) & (class == SPE_CLASS_BRANCH);
+
+	seen->operation = has_operation ?
+			  spe_operation_name(class, record->payload[SPE_OPERATION]) : NULL;
+	seen->has_latency = spe_has(record, SPE_TOTAL_LATENCY);
+	seen->latency = seen->has_latency ? record->payload[SPE_TOTAL_LATENCY] : 0;
+
+	observe_rate(seen, RATE_L1D, events, SPE_L1D_ACCESS, SPE_L1D_REFILL);
+	observe_rate(seen, RATE_LLC, events, SPE_LLC_ACCESS, SPE_LLC_MISS);
+	observe_rate(seen, RATE_TLB, events, SPE_TLB_ACCESS, SPE_TLB_WALK);
+	seen->tally.tries[RATE_BRANCH] = branch;
+	seen->tally.misses[RATE_BRANCH] = branch & (events >> SPE_MISPREDICTED);
 }
 
 void spe_summary_add(struct spe_summary *summary, const struct spe_sample *sample)
 {
-	const struct spe_record *record = sample->record;
-	struct spot *spot;
+	struct observation *seen = &summary->batch[summary->batched];
 
-	if (!spe_has(record, SPE_PC) || record->flaws & SPE_DAMAGED)
+	if (!spe_has(sample->record, SPE_PC) || sample->record->flaws & SPE_DAMAGED)
 		return;
 
-	spot = get_spot(summary, sample);
-	if (!spot->operation && spe_has(record, SPE_OPERATION))
-		spot->operation = spe_operation_name(record->index[SPE_OPERATION],
-						     record->payload[SPE_OPERATION]);
-	count(&spot->statistics, record);
-	count(&summary->total, record);
+	observe_place(seen, summary->maps, sample);
+	table_prefetch(&summary->spots, seen->key[0], seen->key[1]);
+	observe_outcome(seen, sample->record);
+	if (++summary->batched == ARRAY_SIZE(summary->batch))
+		count_batch(summary);
 }
 
 static u64 weight(const struct statistics *statistics, const struct options *options)
@@ -151,14 +234,15 @@ static int compare_spots(const void *left, const void *right, void *options)
 /* Returns the @wanted hottest spots in order, without sorting all the others. */
 static struct spot **hottest(const struct spe_summary *summary, size_t wanted)
 {
-	struct spot **best = pool_alloc(2 * wanted * sizeof(*best)), *spot, *coldest = NULL;
+	struct spot **best = pool_alloc(2 * wanted * sizeof(*best)), *coldest = NULL;
+	struct spot *const *all = summary->in_order.items;
 	void *options = (void *)summary->options;
 	size_t count = 0;
 
-	for (size_t cursor = 0; (spot = table_next(&summary->spots, &cursor));) {
-		if (coldest && compare_spots(&spot, &coldest, options) > 0)
+	for (size_t i = 0; i < summary->in_order.count; i++) {
+		if (coldest && compare_spots(&all[i], &coldest, options) > 0)
 			continue;
-		best[count++] = spot;
+		best[count++] = all[i];
 		if (count == 2 * wanted) {
 			qsort_r(best, count, sizeof(*best), compare_spots, options);
 			count = wanted;
@@ -173,6 +257,7 @@ static void print_statistics(const struct spe_summary *summary,
 			     const struct statistics *statistics, const char *bar)
 {
 	const struct histogram *latency = &statistics->latency;
+	const struct wide_tally tally = whole_tally(statistics);
 	u64 total = weight(&summary->total, summary->options);
 
 	printf("%9" PRIu64 " %5.1f%% %-*s", statistics->samples,
@@ -185,8 +270,8 @@ static void print_statistics(const struct spe_summary *summary,
 		printf(" %5s %5s %5s %5s", "-", "-", "-", "-");
 
 	for (int rate = 0; rate < RATES; rate++) {
-		if (statistics->tries[rate])
-			printf(" %6.1f", 100.0 * statistics->misses[rate] / statistics->tries[rate]);
+		if (tally.tries[rate])
+			printf(" %6.1f", 100.0 * tally.misses[rate] / tally.tries[rate]);
 		else
 			printf(" %6s", "-");
 	}
@@ -214,10 +299,12 @@ static void print_place(const struct spe_summary *summary, const struct spot *sp
 void spe_summary_print(struct spe_summary *summary, const struct spe_counts *counts)
 {
 	const struct options *options = summary->options;
-	size_t shown = MIN(options->top ?: SIZE_MAX, summary->spots.count);
 	struct spot **spots;
+	size_t shown;
 	u64 heaviest;
 
+	count_batch(summary);
+	shown = MIN(options->top ?: SIZE_MAX, summary->spots.count);
 	printf("%" PRIu64 " records, %zu instructions\n", counts->records, summary->spots.count);
 	if (!shown)
 		return;

@@ -143,7 +143,9 @@ static void explain(const struct spe *spe, const struct options *options)
 {
 	const struct spe_counts *counts = &spe->decoder.counts;
 
-	if (options->raw && counts->unknown_packets && counts->with_pc <= counts->damaged)
+	/* Almost any bytes can be split into packets, but not into records with a PC. */
+	if (options->raw && counts->records && counts->with_pc <= counts->damaged &&
+	    (!counts->with_pc || counts->unknown_packets))
 		diag_error(counts->first_damage, "this does not look like an SPE buffer");
 	else if (counts->damaged)
 		diag_error(counts->first_damage,

@@ -19,7 +19,7 @@ void *table_add(struct table *table, u64 a, u64 b, size_t size)
 {
 	void *object = pool_alloc(size);
 
-	if (2 * table->count >= table->capacity)
+	if (4 * table->count >= 3 * table->capacity)
 		grow(table);
 	*table_probe(table, a, b) = (struct table_slot){ { a, b }, object };
 	table->count++;

@@ -17,12 +17,23 @@ struct table {
 	size_t count;
 };
 
-static inline struct table_slot *table_probe(const struct table *table, u64 a, u64 b)
+static inline size_t table_hash(const struct table *table, u64 a, u64 b)
 {
 	const u64 golden = UINT64_C(0x9e3779b97f4a7c15);
-	size_t at = ((a * golden + b) * golden) >> (64 - __builtin_ctzl(table->capacity));
 
-	for (;; at = (at + 1) & (table->capacity - 1)) {
+	return ((a * golden + b) * golden) >> (64 - __builtin_ctzl(table->capacity));
+}
+
+/* Says that a key will soon be looked up. */
+static inline void table_prefetch(const struct table *table, u64 a, u64 b)
+{
+	if (table->count)
+		__builtin_prefetch(&table->slots[table_hash(table, a, b)]);
+}
+
+static inline struct table_slot *table_probe(const struct table *table, u64 a, u64 b)
+{
+	for (size_t at = table_hash(table, a, b);; at = (at + 1) & (table->capacity - 1)) {
 		struct table_slot *slot = &table->slots[at];
 
 		if (!slot->object || (slot->key[0] == a && slot->key[1] == b))

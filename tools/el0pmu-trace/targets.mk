@@ -9,7 +9,7 @@ TRACE_INPUTS := $(TRACE_SOURCES) $(wildcard $(TRACE)/*.h) $(TRACE)/targets.mk VE
 TRACE_CC := $(if $(filter default,$(origin CC)),$(CROSS_COMPILE)gcc,$(CC))
 TRACE_CFLAGS := -std=gnu11 -g -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
 	-Wall -Wextra -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
-TRACE_SANITIZE := -O1 -DPOOL_BLOCK=0 -fsanitize=address,undefined -fno-sanitize-recover=all
+TRACE_SANITIZE := -O1 -DPOOL_SEPARATE=1 -fsanitize=address,undefined -fno-sanitize-recover=all
 TRACE_LIBS := -lopencsd_c_api -lelf -lzstd -lstdc++
 TRACE_BUILD := $(TRACE_CC) $(TRACE_CFLAGS) -O2 -flto $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
 
@@ -32,8 +32,8 @@ $(O)/trace/el0pmu-trace-sanitized: $(TRACE_INPUTS)
 
 $(O)/trace/fuzz: $(TRACE)/testing/fuzz.c $(TRACE_INPUTS)
 	@mkdir -p $(@D)
-	clang $(TRACE_CFLAGS) $(TRACE_SANITIZE) -fsanitize=fuzzer -I$(TRACE) -o $@ $< \
-		$(filter-out %/main.c,$(TRACE_SOURCES)) $(TRACE_LIBS)
+	clang $(TRACE_CFLAGS) $(TRACE_SANITIZE) -fsanitize=fuzzer -Wno-missing-prototypes \
+		-I$(TRACE) -o $@ $< $(filter-out %/main.c,$(TRACE_SOURCES)) $(TRACE_LIBS)
 
 TRACE_ROOT = $(DESTDIR)$(or $(PREFIX),/usr/local)
 TRACE_PROGRAM = $(TRACE_ROOT)/bin/el0pmu-trace

@@ -96,13 +96,24 @@ static void store_characters(char *out, u64 characters)
 char *put_decimal(char *out, u64 value)
 {
 	const u32 limit = 100000000;
-	u64 digits = decimal_digits(value % limit);
 	unsigned int zeros = 0;
+	u64 digits;
 
+	/* Most numbers are latencies and the like. */
+	if (value < 100) {
+		unsigned int tens = value / 10;
+
+		*out = '0' + tens;
+		out += !!tens;
+		*out = '0' + value % 10;
+		return out + 1;
+	}
+
+	digits = decimal_digits(value % limit);
 	if (value >= limit)
 		out = put_decimal(out, value / limit);
 	else
-		zeros = __builtin_ctzll(digits | BIT(56)) / 8;
+		zeros = __builtin_ctzll(digits) / 8;
 	store_characters(out, (digits + '0' * EACH_BYTE) >> 8 * zeros);
 	return out + 8 - zeros;
 }

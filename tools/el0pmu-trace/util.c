@@ -2,12 +2,16 @@
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "util.h"
 
-/* Sanitized builds set this to 0, so that each object gets its own bounds. */
-#ifndef POOL_BLOCK
-#define POOL_BLOCK (1 << 20)
+#define FIRST_BLOCK	(1 << 20)
+#define HUGE_PAGE	(2 << 20)
+
+/* Sanitized builds set this, so that each object has bounds of its own. */
+#ifndef POOL_SEPARATE
+#define POOL_SEPARATE 0
 #endif
 
 struct block {
@@ -35,15 +39,30 @@ static void *new_block(size_t size)
 	return block->memory;
 }
 
+/* With small pages, faults would take a quarter of the time of a summary. */
+static void *new_huge_pages(size_t size)
+{
+	char *start = new_block(size + HUGE_PAGE);
+
+	start += -(uintptr_t)start % HUGE_PAGE;
+	madvise(start, size, MADV_HUGEPAGE);
+	return start;
+}
+
 void *pool_alloc(size_t size)
 {
-	if (!size || size > POOL_BLOCK / 8)
+	if (POOL_SEPARATE)
 		return new_block(size);
 
 	size = roundup(size, sizeof(u64));
+	if (!blocks) {
+		spare_size = FIRST_BLOCK;
+		spare = new_block(spare_size);
+	}
 	if (size > spare_size) {
-		spare = new_block(POOL_BLOCK);
-		spare_size = POOL_BLOCK;
+		/* What is never touched costs nothing. */
+		spare_size = roundup(size, 16 * HUGE_PAGE);
+		spare = new_huge_pages(spare_size);
 	}
 	spare_size -= size;
 	spare += size;
@@ -87,7 +106,6 @@ void pool_release(void)
 		free(blocks);
 		blocks = next;
 	}
-	spare_size = 0;
 }
 
 void *array_push(struct array *array, size_t size)

@@ -4,6 +4,7 @@
 
 import argparse
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import generate
 
 BASELINE = "perf script"
 # The options of each view, and how many times as fast as the baseline it must be.
-VIEWS = {
+VIEWS: dict[str, tuple[list[str], int]] = {
     "summary": ([], 10),
     "--csv": (["--csv"], 3),
     "--json": (["--json"], 0),
@@ -22,17 +23,14 @@ VIEWS = {
 }
 
 
-def measure(command: list[str], report: Path) -> tuple[float, int]:
-    """Returns the CPU seconds, user and system, and the peak memory in kB."""
-    # A direct child would count this process's memory as its own.
-    timed = ["time", "--format=%M", f"--output={report}", *command]
+def cpu_seconds(*command: str) -> float:
+    """User and system time. The output is thrown away."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if done.returncode:
         sys.exit(f"{' '.join(command)} failed: {done.stderr.decode(errors='replace')}")
-    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return seconds, int(report.read_text())
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def compare(program: str, perf: str, megabytes: int, seed: int, folder: Path) -> bool:
@@ -41,22 +39,26 @@ def compare(program: str, perf: str, megabytes: int, seed: int, folder: Path) ->
     commands = {BASELINE: [perf, "script", "-i", str(path)]}
     commands |= {name: [program, "spe", *view[0], str(path)] for name, view in VIEWS.items()}
 
+    # A direct child would count this process's memory as its own, so time(1) runs the
+    # first round. That adds a millisecond, which only a short run would show.
+    times, peaks, report = {}, {}, folder / "report"
+    for name, command in commands.items():
+        times[name] = [cpu_seconds("time", "--format=%M", f"--output={report}", *command)]
+        peaks[name] = int(report.read_text()) / 1e3
     # In turns, so that a change in the machine's load falls on all alike.
-    repeats = max(1, min(7, 100 // megabytes))
-    rounds = [
-        {name: measure(command, folder / "report") for name, command in commands.items()}
-        for _ in range(repeats)
-    ]
-    seconds = {name: statistics.median(r[name][0] for r in rounds) for name in commands}
+    repeats = max(1, min(15, 120 // megabytes))
+    for _ in range(repeats - 1):
+        for name, command in commands.items():
+            times[name].append(cpu_seconds(*command))
+    seconds = {name: statistics.median(times[name]) for name in commands}
 
     print(f"\n{payload / 1e6:.1f} MB of SPE payload, seed {seed}, median of {repeats}")
     print(f"{'':12} {'CPU s':>8} {'MB/s':>7} {'peak MB':>8} {'speed-up':>9}")
     met = True
     for name, spent in seconds.items():
         ratio, goal = seconds[BASELINE] / spent, VIEWS.get(name, ([], 0))[1]
-        peak = max(r[name][1] for r in rounds) / 1e3
         verdict = f"  goal {goal}: {'met' if ratio >= goal else 'MISSED'}" if goal else ""
-        speed = payload / 1e6 / spent
+        speed, peak = payload / 1e6 / spent, peaks[name]
         print(f"{name:12} {spent:8.3f} {speed:7.0f} {peak:8.0f} {ratio:9.1f}{verdict}", flush=True)
         met &= ratio >= goal
     return met
@@ -70,6 +72,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
 
+    for tool, package in ((options.perf, "linux-perf"), ("time", "time")):
+        if not shutil.which(tool):
+            sys.exit(f"{tool} is missing; it is in the package {package}")
     print(subprocess.check_output([options.perf, "--version"], text=True), end="")
     # Beside the program, since the usual temporary folder may be in memory.
     with tempfile.TemporaryDirectory(dir=Path(options.program).parent) as folder:

@@ -53,7 +53,7 @@ class Unit:
         return [magic * 0x0101010101010101, self.cpu, *count, *registers]
 
 
-def recording(*units: Unit, version: int = 1, **settings: Any) -> Recording:  # noqa: ANN401
+def recording(*units: Unit, version: int = 1, **settings: Any) -> Recording:
     result = Recording(**settings)
     blocks = [word for unit in units for word in unit.block(version)]
     result.describe(TRACE_ETM, version, PMU_TYPE << 32 | len(units), 0, *blocks)

@@ -17,8 +17,6 @@
 #define CHOICE_RAW	0x08
 #define CHOICE_FILE	0x10
 
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
-
 static void open_as_file(struct input *input, const u8 *data, size_t size)
 {
 	static int fd = -1;

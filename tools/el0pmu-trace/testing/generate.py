@@ -52,7 +52,7 @@ def memory_outcome(rng: random.Random) -> bytes:
     )
 
 
-def other_outcome(rng: random.Random, bits: int = 0) -> bytes:
+def timing(rng: random.Random, bits: int) -> bytes:
     latency = 2 + int(rng.expovariate(1 / 12))
     return (
         spe.events(spe.RETIRED | bits)
@@ -61,10 +61,14 @@ def other_outcome(rng: random.Random, bits: int = 0) -> bytes:
     )
 
 
+def other_outcome(rng: random.Random) -> bytes:
+    return timing(rng, 0)
+
+
 def branch_outcome(rng: random.Random) -> bytes:
     bits = rng.choice((0, spe.NOT_TAKEN)) | (spe.MISPREDICTED if rng.random() < 0.1 else 0)
     target = 0xAAAA00000000 + 4 * rng.getrandbits(20)
-    return other_outcome(rng, bits) + spe.code_address(spe.TARGET, target)
+    return timing(rng, bits) + spe.code_address(spe.TARGET, target)
 
 
 class Workload:

@@ -81,7 +81,7 @@ def sample(
     return head + counter(TOTAL, latency) + b"".join(more) + tail
 
 
-def recording(**settings: Any) -> Recording:  # noqa: ANN401
+def recording(**settings: Any) -> Recording:
     """A recording that awaits SPE buffers, and in which timestamps are nanoseconds."""
     result = Recording(**settings)
     result.clock()
