@@ -26,7 +26,7 @@ static void on_switch(void *data, EL0PMU_SWITCH_PROTO)
 
 	el0pmu_cpu_hold(cpu);
 	cpu->process_reads = next_reads;
-	/* A grant that outlives the task would hide a write that no probe saw. */
+	/* Such a grant is not withdrawn in between, and KVM may have overwritten it. */
 	if (next_reads || cpu->global)
 		cpu->access_stale = true;
 	el0pmu_cpu_release(cpu);
@@ -219,12 +219,14 @@ int el0pmu_probes_attach(void)
 		if (!probes[i].needed)
 			continue;
 		err = find_tracepoint(&probes[i]) ?: attach(&probes[i]);
-		if (err) {
-			detach_first(i);
-			return err;
-		}
+		if (err)
+			break;
 	}
-	return 0;
+
+	err = err ?: el0pmu_injected_error() ?: el0pmu_sysctl_listen(el0pmu_access_restore);
+	if (err)
+		detach_first(i);
+	return err;
 }
 
 /**
@@ -234,6 +236,7 @@ int el0pmu_probes_attach(void)
  */
 void el0pmu_probes_detach(void)
 {
+	el0pmu_sysctl_unlisten();
 	flush_work(&watch_attach_work);
 	flush_delayed_work(&watch_linger_work);
 	detach_first(ARRAY_SIZE(probes));

@@ -178,4 +178,20 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define EL0PMU_CALL_PROTO		const char *reason
 #endif
 
+#if !defined(EL0PMU_HAVE_CSD_TRACEPOINT) && defined(EL0PMU_HAVE_FSNOTIFY_FLAGS) && \
+	PERF_EVENT_FLAG_USER_READ_CNT && defined(CONFIG_FSNOTIFY)
+#define EL0PMU_SYSCTL_NEEDS_LISTENER
+int el0pmu_sysctl_listen(void (*callback)(void));
+void el0pmu_sysctl_unlisten(void);
+#else
+static inline int el0pmu_sysctl_listen(void (*callback)(void))
+{
+	return 0;
+}
+
+static inline void el0pmu_sysctl_unlisten(void)
+{
+}
+#endif
+
 #endif /* EL0PMU_COMPAT_H */

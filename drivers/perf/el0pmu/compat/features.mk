@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # Stable and vendor kernels backport freely, so a version number says little.
-# Ask the headers instead. Only compat.h and compat.c may test the answers.
+# Ask the headers instead. Only this folder may test the answers.
 
 # $(call el0pmu-feature,NAME,header,word): define EL0PMU_HAVE_NAME if the header has the word.
 el0pmu-feature = $(shell grep -qsw '$(3)' $(srctree)/include/$(2) && echo -DEL0PMU_HAVE_$(1))
@@ -17,6 +17,7 @@ el0pmu-features := \
 	$(call el0pmu-feature,PMUV3_HEADER,linux/perf/arm_pmuv3.h,ARMV8_PMU_PMCR_E) \
 	$(call el0pmu-feature,HRTIMER_SETUP,linux/hrtimer.h,hrtimer_setup) \
 	$(call el0pmu-feature,CSD_TRACEPOINT,trace/events/csd.h,csd_function_exit) \
+	$(call el0pmu-feature,FSNOTIFY_FLAGS,linux/fsnotify_backend.h,FSNOTIFY_GROUP_USER) \
 	$(call el0pmu-feature,SWITCH_PREV_STATE,trace/events/sched.h,unsigned int prev_state)
 
 ccflags-y += $(el0pmu-features)
