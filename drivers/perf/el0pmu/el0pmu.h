@@ -141,6 +141,12 @@ static inline u32 el0pmu_roles(const struct perf_event *event)
 	return event->hw.event_base_rdpmc;
 }
 
+/* A per-CPU rdpmc event has no task: it grants access to the processes that map it. */
+static inline bool el0pmu_grants_by_mapping(const struct perf_event *event)
+{
+	return (el0pmu_roles(event) & EL0PMU_READER) && !event->hw.target;
+}
+
 static inline bool el0pmu_is_pinned(const struct perf_event *event)
 {
 	return event->group_leader->attr.pinned;
@@ -284,8 +290,8 @@ void el0pmu_access_revoke(struct perf_event_context *ctx);
 bool el0pmu_in_vcpu_thread(void);
 
 /* process.c */
-void el0pmu_process_map(struct mm_struct *mm);
-void el0pmu_process_unmap(struct mm_struct *mm);
+void el0pmu_process_map(const struct perf_event *event, struct mm_struct *mm);
+void el0pmu_process_unmap(const struct perf_event *event, struct mm_struct *mm);
 bool el0pmu_process_reads(const struct task_struct *task);
 
 /* probes.c */

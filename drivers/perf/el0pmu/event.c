@@ -162,6 +162,7 @@ void el0pmu_event_configure(struct perf_event *event, const struct el0pmu_config
 		hwc->flags |= ARMPMU_EVT_64BIT;
 }
 
+/* After an open that failed, the event may have no context. */
 static void destroy(struct perf_event *event)
 {
 	struct perf_event_context *ctx = event->ctx;
@@ -174,8 +175,9 @@ static void destroy(struct perf_event *event)
 		raw_spin_unlock_irqrestore(&ctx->lock, flags);
 	}
 
-	/* An open that failed may have left the event without a context. */
-	if ((roles & EL0PMU_READER) && event->hw.target && ctx)
+	if (el0pmu_grants_by_mapping(event))
+		el0pmu_process_unmap(event, NULL);
+	else if ((roles & EL0PMU_READER) && ctx)
 		el0pmu_access_revoke(ctx);
 	if (roles & EL0PMU_OWNER)
 		el0pmu_own_destroy(event);

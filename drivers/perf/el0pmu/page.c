@@ -63,14 +63,17 @@ void el0pmu_page_describe(struct perf_event *event)
 
 /**
  * el0pmu_page_mapped() - prepare the page of an event that has just been mapped
- * @event: one of ours; the mapping keeps its buffer alive
+ * @event: one of ours
  */
 void el0pmu_page_mapped(struct perf_event *event)
 {
 	unsigned long flags;
 
-	if (!READ_ONCE(page_word) && event->rb)
-		find_page_word((void *)event->rb);
+	if (unlikely(!READ_ONCE(page_word))) {
+		rcu_read_lock();
+		find_page_word((void *)READ_ONCE(event->rb));
+		rcu_read_unlock();
+	}
 
 	if (!EL0PMU_ARCH_DESCRIBES_COUNTER) {
 		/* The event may be moving between counters of two widths. */

@@ -112,22 +112,21 @@ static int el0pmu_event_idx(struct perf_event *event)
 	return el0pmu_alloc_user_index(event->hw.idx, el0pmu_roles(event));
 }
 
-static bool grants_by_mapping(const struct perf_event *event)
-{
-	return (el0pmu_roles(event) & EL0PMU_READER) && !event->hw.target;
-}
-
 static void el0pmu_event_mapped(struct perf_event *event, struct mm_struct *mm)
 {
+	/* Older kernels call this when the mmap has failed, too. */
+	if (!READ_ONCE(event->rb))
+		return;
+
 	el0pmu_page_mapped(event);
-	if (grants_by_mapping(event))
-		el0pmu_process_map(mm);
+	if (el0pmu_grants_by_mapping(event))
+		el0pmu_process_map(event, mm);
 }
 
 static void el0pmu_event_unmapped(struct perf_event *event, struct mm_struct *mm)
 {
-	if (grants_by_mapping(event))
-		el0pmu_process_unmap(mm);
+	if (el0pmu_grants_by_mapping(event))
+		el0pmu_process_unmap(event, mm);
 }
 
 /*

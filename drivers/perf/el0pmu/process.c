@@ -6,94 +6,108 @@
  * meaningful value, but a migration in the middle of a read must not be fatal.
  */
 
-#include <linux/rculist.h>
+#include <linux/hashtable.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "el0pmu.h"
 
 /**
- * struct reading_process - a process with per-CPU rdpmc events mapped
- * @node: in reading_processes
- * @mm: compared only; the mappings keep it alive
+ * struct mapping - one mapping of a per-CPU rdpmc event
+ * @node: in mappings, by @mm
+ * @event: compared only
+ * @mm: has a reference, so that no other process can come to have this address
  * @signal: compared only; tells the threads from a vfork child, which shares @mm
- * @mappings: how many there are
- * @rcu: the context switch walks the list without the lock
+ * @rcu: the context switch searches without the lock
  */
-struct reading_process {
-	struct list_head node;
-	const struct mm_struct *mm;
+struct mapping {
+	struct hlist_node node;
+	const struct perf_event *event;
+	struct mm_struct *mm;
 	const struct signal_struct *signal;
-	unsigned int mappings;
 	struct rcu_head rcu;
 };
 
-static LIST_HEAD(reading_processes);
-static DEFINE_MUTEX(reading_processes_lock);
-
-static struct reading_process *find_process(const struct mm_struct *mm)
-{
-	struct reading_process *process;
-
-	list_for_each_entry_rcu(process, &reading_processes, node,
-				lockdep_is_held(&reading_processes_lock)) {
-		if (process->mm == mm)
-			return process;
-	}
-	return NULL;
-}
+static DEFINE_HASHTABLE(mappings, 6);
+static DEFINE_MUTEX(mappings_lock);
 
 /**
  * el0pmu_process_reads() - has a task's process mapped a per-CPU rdpmc event?
  * @task: a task that is running here, or is about to
  *
- * Context: interrupts off.
+ * Context: interrupts off, or an RCU read-side section.
  * Return: true if so.
  */
 bool el0pmu_process_reads(const struct task_struct *task)
 {
-	struct reading_process *process = find_process(task->mm);
+	struct mapping *mapping;
 
-	return process && process->signal == task->signal;
+	hash_for_each_possible_rcu(mappings, mapping, node, (unsigned long)task->mm) {
+		if (mapping->mm == task->mm && mapping->signal == task->signal)
+			return true;
+	}
+	return false;
+}
+
+static bool has_twin(const struct mapping *mapping)
+{
+	struct mapping *other;
+
+	hash_for_each_possible(mappings, other, node, (unsigned long)mapping->mm) {
+		if (other->mm == mapping->mm && other->signal == mapping->signal)
+			return true;
+	}
+	return false;
 }
 
 /**
- * el0pmu_process_map() - count one more mapping by the calling process
- * @mm: its address space
+ * el0pmu_process_map() - record a mapping by the calling process
+ * @event: a per-CPU rdpmc event
+ * @mm: the address space
  */
-void el0pmu_process_map(struct mm_struct *mm)
+void el0pmu_process_map(const struct perf_event *event, struct mm_struct *mm)
 {
-	struct reading_process *process;
+	/* The core's callback has no way to fail. */
+	struct mapping *mapping = kzalloc(sizeof(*mapping), GFP_KERNEL | __GFP_NOFAIL);
+	bool first;
 
-	mutex_lock(&reading_processes_lock);
-	process = find_process(mm);
-	if (process) {
-		process->mappings++;
-	} else {
-		/* The core's callback has no way to fail. */
-		process = kzalloc(sizeof(*process), GFP_KERNEL | __GFP_NOFAIL);
-		process->mm = mm;
-		process->signal = current->signal;
-		process->mappings = 1;
-		list_add_rcu(&process->node, &reading_processes);
+	mmgrab(mm);
+	mapping->event = event;
+	mapping->mm = mm;
+	mapping->signal = current->signal;
+
+	mutex_lock(&mappings_lock);
+	first = !has_twin(mapping);
+	hash_add_rcu(mappings, &mapping->node, (unsigned long)mm);
+	if (first)
 		on_each_cpu(el0pmu_access_review, NULL, true);
-	}
-	mutex_unlock(&reading_processes_lock);
+	mutex_unlock(&mappings_lock);
 }
 
 /**
- * el0pmu_process_unmap() - undo el0pmu_process_map()
- * @mm: the address space, which may be exiting
+ * el0pmu_process_unmap() - forget one mapping of an event, or all of them
+ * @event: a per-CPU rdpmc event
+ * @mm: the address space, or NULL for all. Older kernels report an mmap that
+ *	failed, and never its end, so a dying event has to ask for that.
  */
-void el0pmu_process_unmap(struct mm_struct *mm)
+void el0pmu_process_unmap(const struct perf_event *event, struct mm_struct *mm)
 {
-	struct reading_process *process;
+	struct hlist_node *next;
+	struct mapping *mapping;
+	int bucket;
 
-	mutex_lock(&reading_processes_lock);
-	process = find_process(mm);
-	if (!WARN_ON_ONCE(!process) && !--process->mappings) {
-		list_del_rcu(&process->node);
-		on_each_cpu(el0pmu_access_review, NULL, true);
-		kfree_rcu(process, rcu);
+	mutex_lock(&mappings_lock);
+	hash_for_each_safe(mappings, bucket, next, mapping, node) {
+		if (mapping->event != event || (mm && mapping->mm != mm))
+			continue;
+
+		hash_del_rcu(&mapping->node);
+		if (!has_twin(mapping))
+			on_each_cpu(el0pmu_access_review, NULL, true);
+		mmdrop(mapping->mm);
+		kfree_rcu(mapping, rcu);
+		if (mm)
+			break;
 	}
-	mutex_unlock(&reading_processes_lock);
+	mutex_unlock(&mappings_lock);
 }
