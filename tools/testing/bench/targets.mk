@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# "make bench" counts in QEMU, and "make bench-page" also rewrites the manual's
+# tables and chart. "make bench-board" builds the program that times a real CPU.
+# BENCH holds arguments for either of the first two.
+
+BENCH_DIR := tools/testing/bench
+BENCH_CORE := $(call tools_objects,$(addprefix $(BENCH_DIR)/,main.c measure.c group.c))
+
+.PHONY: bench bench-driver bench-page bench-board
+bench: bench-driver
+bench-driver:
+	@EL0PMU_OUT=$(O) $(BENCH_DIR)/run.py $(BENCH)
+
+bench-page:
+	@EL0PMU_OUT=$(O) $(BENCH_DIR)/run.py --page $(BENCH)
+
+bench-board: $(O)/bench/el0pmu-bench
+
+$(O)/bench/el0pmu-bench: $(O)/obj/$(BENCH_DIR)/paths.o $(BENCH_CORE) $(LIBEL0PMU_STATIC)
+	$(tools_link)
+
+$(O)/bench/meter.so: $(addprefix $(BENCH_DIR)/,meter.c marks.h qemu-api.h)
+	@mkdir -p $(@D)
+	gcc -O2 -g -Wall -Wextra -Wno-unused-parameter -shared -fPIC -o $@ $<
+
+$(O)/obj/$(BENCH_DIR)/%.o: TOOLS_PRIVATE += -Wno-missing-field-initializers
+
+-include $(wildcard $(O)/obj/$(BENCH_DIR)/*.d)
