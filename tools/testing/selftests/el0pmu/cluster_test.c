@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* big.LITTLE, where the kernel's driver has one PMU for each kind of core. */
+#include "lib/suite.h"
+
+#define NEEDS	(NEED_CLUSTERS | NEED_COUNTERS)
+
+static void expect_one_count(METADATA, struct perf_event_attr *attr)
+{
+	struct counter counter = counter_open(attr);
+	u64 work = 0;
+
+	for (int lap = 0; lap < 2; lap++) {
+		for_each_cpu(cpu) {
+			move_to(cpu);
+			EXPECT_TRUE(keeps_counting(&counter));
+			work += WORK;
+		}
+	}
+	EXPECT_TRUE(has_counted(&counter, work));
+	EXPECT_TRUE(always_ran(&counter));
+}
+
+CASE(event_follows_its_thread, NEEDS)
+{
+	expect_one_count(_metadata, ATTR(INSTRUCTIONS));
+}
+
+CASE(generic_event_follows_its_thread, NEEDS)
+{
+	expect_one_count(_metadata, ATTR(PERF_COUNT_HW_INSTRUCTIONS, .type = PERF_TYPE_HARDWARE));
+}
+
+CASE(each_cluster_handles_wraps_and_samples, NEEDS | NEED_SAMPLING)
+{
+	struct sampler sampler = sampler_open(ATTR(CYCLES, .sample_period = 25 * PERIOD),
+					      THIS_TASK);
+	struct counter counter = counter_open(ATTR(INSTRUCTIONS));
+	u64 work = 0;
+
+	for_each_cpu(cpu) {
+		move_to(cpu);
+		spin(PAST_2_32);
+		work += PAST_2_32;
+		EXPECT_TRUE(has_counted(&counter, work));
+		EXPECT_TRUE(sampled_every_period(&sampler));
+	}
+}
+
+CASE(kernels_events_keep_to_their_cluster, NEEDS | NEED_HOST)
+{
+	struct counter ours = counter_open(ATTR(INSTRUCTIONS));
+	struct counter theirs = counter_open(HOST_ATTR(INSTRUCTIONS));
+
+	for_each_cpu(cpu) {
+		u64 before;
+
+		move_to(cpu);
+		before = sys_read(&theirs);
+		EXPECT_TRUE(keeps_counting(&ours));
+		EXPECT_EQ(host_type(cpu) == host_type(machine.cpus[0]),
+			  sys_read(&theirs) - before >= WORK);
+	}
+}
+
+CASE(pinned_event_wins_on_each_cluster, NEEDS | NEED_HOST)
+{
+	struct counter_set flexible;
+
+	counter_set_open(&flexible, ATTR(0), THIS_TASK, SEPARATE);
+	for_each_cpu(cpu) {
+		struct counter pinned;
+
+		move_to(cpu);
+		pinned = counter_open(HOST_ATTR(INSTRUCTIONS, .pinned = 1));
+		EXPECT_TRUE(keeps_counting(&pinned));
+		counter_close(&pinned);
+	}
+}
+
+CASE(cluster_offline_at_load, NEEDS | NEED_RELOAD | NEED_HOTPLUG)
+{
+	bool is_other[CPU_SETSIZE];
+
+	for_each_cpu(cpu)
+		is_other[cpu] = host_type(cpu) != host_type(machine.cpus[0]);
+	for_each_cpu(cpu)
+		if (is_other[cpu])
+			cpu_set_online(cpu, false);
+	module_unload();
+	module_load("");
+	for_each_cpu(cpu)
+		if (is_other[cpu])
+			cpu_set_online(cpu, true);
+	expect_one_count(_metadata, ATTR(INSTRUCTIONS));
+}
