@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The kselftests, on each kernel and each kind of machine."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from vmtest import CROSS_COMPILE, OUT, Job, Machine, Payload, Tester, kernels, tap
+
+# kselftest installs with it.
+HOST_PACKAGES = ["rsync"]
+
+SCRAMBLER = "tools/testing/selftests/el0pmu/scramble"
+A53 = "cortex-a53"
+TIMEOUT = 3600
+
+# The programs with cases that need a second CPU, and those that a second CPU can upset.
+SMP_PROGRAMS = "access count global_cycles hotplug module own_pmu percpu raw_cycles stress"
+
+# What the kernel's own driver gets wrong, by program. That it fails these
+# cases, and passes the ordinary ones, shows that the cases can tell.
+KERNEL_FAULTS = {
+    "abi": ["reserved_config_bits_are_refused"],
+    "access": [
+        "next_task_has_no_access",
+        "last_close_ends_access",
+        "access_is_not_inherited_unless_the_event_is",
+        "exec_that_closes_the_event_ends_access",
+        "late_mrs_after_a_disable",
+        "late_mrs_after_leaving_the_events_cpu",
+        "sysctl_write_during_a_read_loop",
+    ],
+    "cluster": ["event_follows_its_thread"],
+    "count": [
+        "reset_after_a_read",
+        "mmap_after_a_read",
+        "long_instructions_count",
+        "second_cycles_event_takes_an_event_counter",
+    ],
+    "group": ["disabled_group_too_large_is_refused"],
+    "raw_cycles": ["threads_on_one_cpu"],
+}
+
+
+def payload(t: Tester) -> Payload:
+    """Build the programs, which appear in /selftests."""
+    folder = OUT / "arm64"
+    harness = kernels.source() / "tools/testing/selftests"
+    t.make("selftests", f"O={folder}", f"CROSS_COMPILE={CROSS_COMPILE}", f"KSELFTEST_DIR={harness}")
+    return Payload(files={"/selftests": folder / "selftests"})
+
+
+def run(machine: Machine, features: str, programs: str, t: Tester) -> None:
+    """Run the cases that apply, on a machine that must have these features."""
+    contents = payload(t)
+    command = f"/selftests/run.sh --module /el0pmu.ko --applicable --require {features} {programs}"
+    if "scrambler" in features:
+        contents = replace(contents, modules=[SCRAMBLER])
+        command = f"insmod /el0pmu_scramble.ko && {command}"
+    t.guest(replace(machine, icount=True), command, contents, timeout=TIMEOUT)
+
+
+def kernel_driver(t: Tester) -> None:
+    machine = Machine(cpu=A53, smp=2, icount=True, pmu_node="clusters")
+    pmu = "$(basename $(dirname $(grep -lx 0 /sys/bus/event_source/devices/armv8*/cpus)))"
+    command = f"/selftests/run.sh --pmu {pmu} --applicable sample {' '.join(KERNEL_FAULTS)}"
+    contents = replace(payload(t), driver=False)
+    output = t.guest(machine, f"! {command}", contents, name="fails", timeout=TIMEOUT).output
+
+    verdicts = {result.name: result.status for result in tap.parse(output)}
+    for program, cases in KERNEL_FAULTS.items():
+        for case in cases:
+            verdict = verdicts.get(f"{program}_test: global.{case}")
+            t.check(f"fails {program}.{case}", verdict is tap.Status.FAIL, str(verdict))
+    for name in ["count_test: global.counts_work", "sample_test: global.signal_comes_each_period"]:
+        t.check(f"passes {name}", verdicts.get(name) is tap.Status.PASS)
+
+
+def job(name: str, machine: Machine, features: str, programs: str = "", quick: bool = False) -> Job:
+    return Job(name, partial(run, machine, features, programs), quick)
+
+
+def kernel_jobs(kernel: str) -> Iterator[Job]:
+    """What each kernel gets. All the programs run on one CPU, where counts are exact."""
+    usual = "host,counters,sampling,reload"
+    is_main = kernel == "6.12"
+    for cpu in [A53, "max"]:
+        quick = is_main or (kernel, cpu) == ("6.1", A53)
+        yield job(f"{kernel}-{cpu}", Machine(kernel, cpu), f"{usual},exact", quick=quick)
+    smp = Machine(kernel, A53, smp=2)
+    yield job(f"{kernel}-smp", smp, f"{usual},hotplug", SMP_PROGRAMS, is_main)
+
+
+def version_jobs(kernel: str) -> Iterator[Job]:
+    """The machines on which the driver's work depends on the kernel's version."""
+    quick = kernel == "6.12"
+    one = Machine(kernel, A53)
+    two = replace(one, smp=2)
+    clusters = replace(two, pmu_node="clusters")
+    alone = replace(one, pmu_node="none")
+    idle = replace(one, idle=True)
+    power = "deep-idle,scrambler"
+    machines = [
+        ("clusters", clusters, "clusters,reload", "cluster count hotplug raw_cycles stress", quick),
+        ("late-cpus", replace(two, append="maxcpus=1"), "late-cpus", "hotplug", quick),
+        ("late-cluster", replace(clusters, append="maxcpus=1"), "late-cpus", "hotplug", False),
+        ("alone", alone, "alone,exact,no-sampling", "", quick),
+        ("alone-smp", replace(alone, smp=2), "alone,hotplug", SMP_PROGRAMS, False),
+        ("idle", idle, f"host,{power}", "power", quick),
+        ("alone-idle", replace(idle, pmu_node="none"), f"alone,{power}", "power", False),
+        ("kvm-vhe", Machine(kernel, kvm=True), "kvm,counters,exact", "kvm count", quick),
+        ("kvm-nvhe", replace(one, kvm=True), "kvm,counters,exact", "kvm count", quick),
+    ]
+    for name, machine, features, programs, is_quick in machines:
+        yield job(f"{kernel}-{name}", machine, features, programs, is_quick)
+
+
+def jobs() -> Iterator[Job]:
+    yield Job("kernel-driver", kernel_driver)
+    for kernel in kernels.NAMES:
+        yield from (replace(each, quick=False) for each in kernel_jobs(kernel))
+    for kernel in [*kernels.VERSIONS, "debug"]:
+        yield from (replace(each, quick=False) for each in version_jobs(kernel))
+
+    one = Machine(cpu=A53)
+    nmi = replace(one, kernel="debug", append="irqchip.gicv3_pseudo_nmi=1")
+    yield job("no-irq", replace(one, pmu_node="no-irq"), "no-sampling,exact")
+    yield job("0-counters", replace(one, counters=0), "el0pmu,exact")
+    yield job("2-counters", replace(one, counters=2), "counters,exact")
+    yield job("no-pmu", Machine(cpu="max,pmu=off"), "no-pmu", "module")
+    yield job("acpi", Machine(smp=2, acpi=True), "host,sampling", "count hotplug sample share")
+    yield job("pseudo-nmi", nmi, "host,watchdog,exact")
+    yield job("pseudo-nmi-smp", replace(nmi, smp=2), "host,watchdog,hotplug", SMP_PROGRAMS)
