@@ -17,3 +17,6 @@ test-all:
 
 lint:
 	@$(HARNESS)/lint $(FILES)
+
+$(O)/vm/workload: tools/testing/vm/guest/workload.c $(LIBEL0PMU_STATIC)
+	$(tools_link)

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The project's own programs, built for guests."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from . import host
+from .initramfs import Payload
 
 
 def build(name: str) -> Path:
@@ -11,3 +13,10 @@ def build(name: str) -> Path:
     folder = host.OUT / "arm64"
     host.make(folder / name, f"O={folder}", f"CROSS_COMPILE={host.CROSS_COMPILE}", "STATIC=1")
     return folder / name
+
+
+def with_scripts(payload: Payload | None = None) -> Payload:
+    """Add the scripts of guest/, at /guest, and the workload that they measure."""
+    payload = payload or Payload()
+    ours = {"/guest": host.HARNESS / "guest", "/bin/workload": build("vm/workload")}
+    return replace(payload, files={**payload.files, **ours})

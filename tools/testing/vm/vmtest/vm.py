@@ -2,10 +2,11 @@
 """Boots one guest, and judges what came back."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
@@ -43,13 +44,18 @@ class Outcome:
         return self.status
 
 
+def _boot_options(machine: Machine, image: Path, initrd: Path, logs: Path) -> list[str | Path]:
+    return [
+        *("-kernel", image, "-initrd", initrd, "-append", f"{BOOT_ARGUMENTS} {machine.append}"),
+        *("-serial", f"file:{logs}/console.log", "-serial", "file:/dev/stdout"),
+        *("-chardev", f"file,id=verdict,path={logs}/out.tar"),
+        *("-device", "virtio-serial-device", "-device", "virtserialport,chardev=verdict"),
+    ]
+
+
 def _command_line(machine: Machine, folder: Path) -> list[str | Path]:
-    command = machine.board()
-    command += ["-kernel", kernels.get(machine.kernel).image, "-initrd", folder / "initramfs"]
-    command += ["-append", f"{BOOT_ARGUMENTS} {machine.append}"]
-    command += ["-serial", f"file:{folder}/console.log", "-serial", "file:/dev/stdout"]
-    command += ["-chardev", f"file,id=verdict,path={folder}/out.tar"]
-    command += ["-device", "virtio-serial-device", "-device", "virtserialport,chardev=verdict"]
+    image = kernels.get(machine.kernel).image
+    command = machine.board() + _boot_options(machine, image, folder / "initramfs", folder)
     if machine.pmu_node != "one" or machine.idle:
         devicetree.build(machine, folder / "dtb")
         command += ["-dtb", folder / "dtb"]
@@ -60,11 +66,13 @@ def _command_line(machine: Machine, folder: Path) -> list[str | Path]:
     return [*command, *machine.qemu_args]
 
 
-def _emulate(command: list[str | Path], timeout: int, echo: TextIO | None) -> tuple[str, bool]:
-    """Return QEMU's output, and whether it ran out of time."""
+def _emulate(
+    machine: Machine, folder: Path, timeout: int, echo: TextIO | None
+) -> tuple[str, str | None]:
+    """Return QEMU's output, and what cut it short, if anything did."""
     lines = []
     with subprocess.Popen(
-        command,
+        _command_line(machine, folder),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -79,10 +87,42 @@ def _emulate(command: list[str | Path], timeout: int, echo: TextIO | None) -> tu
                 if echo:
                     print(line, end="", file=echo, flush=True)
             qemu.wait()
-            return "".join(lines), timer.finished.is_set()
+            late = timer.finished.is_set()
+            return "".join(lines), f"it timed out after {timeout} s" if late else None
         finally:
             timer.cancel()
             qemu.kill()
+
+
+def _emulate_in_kvm(
+    machine: Machine, folder: Path, timeout: int, echo: TextIO | None
+) -> tuple[str, str | None]:
+    """As _emulate(), with a second QEMU inside the first. The guest's logs end up in folder."""
+    qemu = "qemu-system-aarch64 -nodefaults -display none -no-reboot -M virt,gic-version=3"
+    options = _boot_options(machine, Path("/Image"), Path("/initramfs"), Path("/out"))
+    command = f"{qemu} -accel kvm -cpu host -smp {machine.smp} -m {machine.memory} "
+    files = {"/Image": kernels.get(machine.kernel).image, "/initramfs": folder / "initramfs"}
+    hypervisor = Machine(
+        cpu=machine.cpu,
+        smp=machine.smp,
+        icount=machine.icount,
+        memory=2 * machine.memory,
+        kvm=True,
+        # QEMU 10.0 lets the guest's EL0 read the real counters, where it should trap to EL2.
+        new_qemu=True,
+        qemu_args=machine.qemu_args,
+    )
+    outer = boot(
+        hypervisor,
+        Payload(files=files, packages=["qemu-system-arm"], driver=False),
+        command + shlex.join(map(str, options)),
+        folder / "hypervisor",
+        timeout,
+        echo,
+    )
+    for log in outer.files.glob("[!.]*"):
+        log.replace(folder / log.name)
+    return outer.output, outer.trouble
 
 
 def _verdict(folder: Path) -> tuple[int | None, int]:
@@ -120,17 +160,18 @@ def boot(
     log = folder / "console.log"
     log.touch()
     initramfs.build(machine.kernel, payload, command, folder / "initramfs")
+    emulate = _emulate_in_kvm if machine.in_kvm else _emulate
     try:
-        output, timed_out = _emulate(_command_line(machine, folder), timeout, echo)
+        output, trouble = emulate(machine, folder, timeout, echo)
     finally:
         (folder / "initramfs").unlink()
 
     console = log.read_text(errors="replace")
     status, taints = _verdict(folder)
-    trouble = kernel_trouble(console)
-    if not trouble and taints & BAD_TAINTS:
+    if status is None:
+        last_words = "\n".join(console.splitlines()[-10:] + output.splitlines()[-10:])
+        trouble = f"the guest gave no verdict: {trouble or 'it stopped'}\n{last_words}"
+    elif taints & BAD_TAINTS:
         trouble = f"the kernel is tainted by a fault: {taints:#x}"
-    if not trouble and status is None:
-        cause = f"timed out after {timeout} s" if timed_out else "stopped without a verdict"
-        trouble = "\n".join([f"the guest {cause}; its log ends:", *console.splitlines()[-15:]])
+    trouble = kernel_trouble(console) or trouble
     return Outcome(status, output, console, folder / "out", trouble)

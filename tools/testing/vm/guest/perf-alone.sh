@@ -1,0 +1,21 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# With no kernel driver, the perf tool counts through el0pmu, and says that it cannot sample.
+
+# shellcheck source-path=SCRIPTDIR
+. "${0%/*}/lib.sh"
+
+unsupported() {
+	perf stat -e cycles:u true 2>&1 | grep 'not supported'
+}
+
+refuses_sampling() {
+	perf record -o /tmp/perf.data -e el0pmu/el0_cpu_cycles/ true 2>&1 | grep -i sampling
+}
+
+check "perf cannot count without the module" unsupported
+insmod /el0pmu.ko
+check "perf stat counts generic events" stat_gives 2 cycles:u,instructions:u workload spin spin
+check "perf stat counts raw events" stat_gives 2 r11:u,r8:u workload open spin spin
+check "perf record says why it cannot sample" refuses_sampling

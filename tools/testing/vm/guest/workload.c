@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A program for the guest's scripts to measure. Its arguments are steps, taken
+ * in order, and it fails at the first that goes wrong. It needs QEMU's -icount.
+ */
+#include <el0pmu.h>
+#include <err.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define TURNS		10000000UL
+#define SPIN_LENGTH	(2 * TURNS)
+/* The call, and the reads around it. */
+#define SPIN_OVERHEAD	200
+/* More than any other step takes at EL0. */
+#define STEP_LENGTH	100000
+
+/* Two events that both count one for each instruction. */
+#define EVENTS		2
+
+/* With -icount a CPU also counts what the others run. */
+#define OTHER_CPUS	1000000
+
+static struct el0pmu_set *set;
+static uint64_t noise;
+static uint64_t last[EVENTS];
+
+/* Check that each count has grown by so much since the last look. */
+static void expect_growth(uint64_t least, uint64_t most)
+{
+	uint64_t now[EVENTS];
+
+	if (!set)
+		return;
+	if (el0pmu_read(set, now, EVENTS))
+		errx(1, "%s", el0pmu_error());
+	for (unsigned int i = 0; i < EVENTS; i++) {
+		uint64_t growth = now[i] - last[i];
+
+		if (growth < least || growth > most + noise)
+			errx(1, "%s grew by %" PRId64 ", not by %" PRIu64 " to %" PRIu64,
+			     el0pmu_event_name(set, i), growth, least, most);
+		last[i] = now[i];
+	}
+}
+
+/* Not inlined, so that a profile can name it. */
+static __attribute__((noipa)) void known_loop(unsigned long turns)
+{
+	asm volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(turns) : : "cc");
+}
+
+static void spin(void)
+{
+	expect_growth(0, STEP_LENGTH);
+	known_loop(TURNS);
+	expect_growth(SPIN_LENGTH, SPIN_LENGTH + SPIN_OVERHEAD);
+}
+
+static void open_events(void)
+{
+	const char *events = getenv("EVENTS") ?: "cycles,instructions";
+
+	if (el0pmu_open(&set, events, EL0PMU_BACKEND_EL0PMU) || el0pmu_read(set, last, EVENTS))
+		errx(1, "%s", el0pmu_error());
+}
+
+static void close_events(void)
+{
+	el0pmu_close(set);
+	set = NULL;
+}
+
+/* The workload itself loads and unloads, so that whatever counts it is on the hardware. */
+static void load(void)
+{
+	int fd = open("/el0pmu.ko", O_RDONLY);
+
+	if (fd < 0 || syscall(SYS_finit_module, fd, getenv("PARAMETERS") ?: "", 0))
+		err(1, "insmod");
+	close(fd);
+}
+
+static void unload(void)
+{
+	if (syscall(SYS_delete_module, "el0pmu", O_NONBLOCK))
+		err(1, "rmmod");
+}
+
+static uint64_t raw_cycles(void)
+{
+	uint64_t cycles;
+
+	asm volatile("isb; mrs %0, pmccntr_el0" : "=r"(cycles));
+	return cycles;
+}
+
+/* Time the loop with a bare mrs, which must never go backwards. */
+static void raw_spin(void)
+{
+	static uint64_t end;
+	uint64_t start = raw_cycles();
+
+	if (start < end)
+		errx(1, "PMCCNTR_EL0 went back from %" PRIu64 " to %" PRIu64, end, start);
+	known_loop(TURNS);
+	end = raw_cycles();
+	if (end - start < SPIN_LENGTH || end - start > 2 * SPIN_LENGTH)
+		errx(1, "PMCCNTR_EL0 grew by %" PRId64 " in %lu cycles", end - start, SPIN_LENGTH);
+}
+
+static void succeed(int signal)
+{
+	_exit(0);
+}
+
+/* This step ends the program. */
+static void expect_trap(void)
+{
+	signal(SIGILL, succeed);
+	errx(1, "read %" PRIu64 " from PMCCNTR_EL0 with no event", raw_cycles());
+}
+
+static const struct {
+	const char *name;
+	void (*take)(void);
+} steps[] = {
+	{ "spin", spin },
+	{ "open", open_events },
+	{ "close", close_events },
+	{ "load", load },
+	{ "unload", unload },
+	{ "raw", raw_spin },
+	{ "trap", expect_trap },
+};
+
+/* A step that is none of the above is a shell command. */
+static void take_step(const char *name)
+{
+	for (size_t i = 0; i < sizeof(steps) / sizeof(*steps); i++) {
+		if (!strcmp(name, steps[i].name)) {
+			steps[i].take();
+			return;
+		}
+	}
+	if (system(name))
+		errx(1, "failed: %s", name);
+}
+
+int main(int argc, char **argv)
+{
+	noise = sysconf(_SC_NPROCESSORS_ONLN) > 1 ? OTHER_CPUS : 0;
+	for (int i = 1; i < argc; i++)
+		take_step(argv[i]);
+	return 0;
+}
