@@ -2,6 +2,7 @@
 /*
  * Our events on counters: claiming, starting, reading, stopping and freeing.
  * Every function here runs on the CPU that it is given, while that is held.
+ * The small steps are inlined into add and free, which are a switch's whole cost.
  */
 
 #include "alloc.h"
@@ -20,7 +21,7 @@ static bool is_wide(const struct perf_event *event)
  *
  * Return: the raw value, sign-extended.
  */
-s64 el0pmu_counter_read(struct el0pmu_cpu *cpu, struct perf_event *event)
+__always_inline s64 el0pmu_counter_read(struct el0pmu_cpu *cpu, struct perf_event *event)
 {
 	s64 raw = el0pmu_count_extend(el0pmu_regs_read(&cpu->regs, event->hw.idx), is_wide(event));
 
@@ -28,12 +29,7 @@ s64 el0pmu_counter_read(struct el0pmu_cpu *cpu, struct perf_event *event)
 	return raw;
 }
 
-/**
- * el0pmu_counter_update() - bring an event's count up to date
- * @cpu: this CPU
- * @event: a started event
- */
-void el0pmu_counter_update(struct el0pmu_cpu *cpu, struct perf_event *event)
+static __always_inline void update(struct el0pmu_cpu *cpu, struct perf_event *event)
 {
 	struct hw_perf_event *hwc = &event->hw;
 	s64 raw = el0pmu_counter_read(cpu, event);
@@ -46,11 +42,25 @@ void el0pmu_counter_update(struct el0pmu_cpu *cpu, struct perf_event *event)
 }
 
 /**
+ * el0pmu_counter_refresh() - bring an event's count up to date; the read callback
+ * @event: any of our events that the core has added here. The CPU need not be held.
+ */
+void el0pmu_counter_refresh(struct perf_event *event)
+{
+	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
+
+	el0pmu_cpu_hold(cpu);
+	if (!(event->hw.state & PERF_HES_STOPPED))
+		update(cpu, event);
+	el0pmu_cpu_drop(cpu);
+}
+
+/**
  * el0pmu_counter_load() - give an event's counter its starting value
  * @cpu: this CPU
  * @event: an event whose count is up to date, and whose counter is not moving
  */
-void el0pmu_counter_load(struct el0pmu_cpu *cpu, struct perf_event *event)
+__always_inline void el0pmu_counter_load(struct el0pmu_cpu *cpu, struct perf_event *event)
 {
 	struct hw_perf_event *hwc = &event->hw;
 	bool wide = is_wide(event);
@@ -66,7 +76,7 @@ void el0pmu_counter_load(struct el0pmu_cpu *cpu, struct perf_event *event)
 	el0pmu_regs_write(&cpu->regs, hwc->idx, el0pmu_count_truncate(raw, wide));
 }
 
-static void set_type(struct el0pmu_cpu *cpu, struct perf_event *event)
+static __always_inline void set_type(struct el0pmu_cpu *cpu, struct perf_event *event)
 {
 	struct hw_perf_event *hwc = &event->hw;
 
@@ -78,7 +88,7 @@ static void set_type(struct el0pmu_cpu *cpu, struct perf_event *event)
  * @cpu: this CPU
  * @event: an event that has a counter
  */
-void el0pmu_counter_arm(struct el0pmu_cpu *cpu, struct perf_event *event)
+__always_inline void el0pmu_counter_arm(struct el0pmu_cpu *cpu, struct perf_event *event)
 {
 	set_type(cpu, event);
 	cpu->wanted |= BIT(event->hw.idx);
@@ -89,7 +99,7 @@ void el0pmu_counter_arm(struct el0pmu_cpu *cpu, struct perf_event *event)
  * @cpu: this CPU
  * @event: any of our events that the core has added here
  */
-void el0pmu_counter_start(struct el0pmu_cpu *cpu, struct perf_event *event)
+__always_inline void el0pmu_counter_start(struct el0pmu_cpu *cpu, struct perf_event *event)
 {
 	struct hw_perf_event *hwc = &event->hw;
 
@@ -116,7 +126,7 @@ void el0pmu_counter_start(struct el0pmu_cpu *cpu, struct perf_event *event)
  *
  * The mmap page stays right for as long as the event keeps its counter.
  */
-void el0pmu_counter_stop(struct el0pmu_cpu *cpu, struct perf_event *event)
+__always_inline void el0pmu_counter_stop(struct el0pmu_cpu *cpu, struct perf_event *event)
 {
 	struct hw_perf_event *hwc = &event->hw;
 
@@ -125,7 +135,7 @@ void el0pmu_counter_stop(struct el0pmu_cpu *cpu, struct perf_event *event)
 
 	cpu->wanted &= ~BIT(hwc->idx);
 	el0pmu_regs_disable(&cpu->regs, BIT(hwc->idx));
-	el0pmu_counter_update(cpu, event);
+	update(cpu, event);
 	hwc->state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 
 	/* An overflow that is not handled yet must not fall to the counter's next event. */
@@ -276,13 +286,37 @@ static noinline int claim_specially(struct el0pmu_cpu *cpu, struct perf_event *e
  *
  * Return: 0 or -EAGAIN.
  */
-int el0pmu_counter_claim(struct el0pmu_cpu *cpu, struct perf_event *event)
+__always_inline int el0pmu_counter_claim(struct el0pmu_cpu *cpu, struct perf_event *event)
 {
 	if (unlikely(cpu->owner ||
 		     (el0pmu_roles(event) & (EL0PMU_BARE | EL0PMU_GLOBAL | EL0PMU_OWNER))))
 		return claim_specially(cpu, event);
 
 	return claim_free_counter(cpu, event);
+}
+
+/**
+ * el0pmu_counter_add() - give an event a counter and start it, or say why not
+ * @cpu: this CPU
+ * @event: an event that the core is adding
+ * @start: false to leave it stopped
+ *
+ * Return: 0, or an error if it cannot go on this CPU now.
+ */
+int el0pmu_counter_add(struct el0pmu_cpu *cpu, struct perf_event *event, bool start)
+{
+	if (unlikely(!cpu->online ||
+		     !el0pmu_caps_can_count(&cpu->caps, &el0pmu_machine, event->hw.config_base,
+					    is_sampling_event(event))))
+		return -ENOENT;
+	if (!el0pmu_turns_admit(cpu, event))
+		return -EAGAIN;
+	if (el0pmu_counter_claim(cpu, event))
+		return el0pmu_turns_contend(cpu, event);
+
+	if (start)
+		el0pmu_counter_start(cpu, event);
+	return 0;
 }
 
 static noinline void cycle_counter_freed(struct el0pmu_cpu *cpu, struct perf_event *event)

@@ -9,7 +9,6 @@
 
 DEFINE_PER_CPU(struct el0pmu_cpu, el0pmu_cpus);
 struct el0pmu_machine el0pmu_machine;
-atomic_t el0pmu_users;
 
 static enum cpuhp_state hotplug_state;
 
@@ -23,6 +22,7 @@ void el0pmu_cpu_commit(struct el0pmu_cpu *cpu)
 	if (unlikely(!cpu->caps.counters))
 		return;
 
+	cpu->commit_owed = false;
 	if (unlikely(!list_empty(&cpu->waiting)))
 		el0pmu_turns_serve_waiting(cpu);
 
@@ -34,6 +34,32 @@ void el0pmu_cpu_commit(struct el0pmu_cpu *cpu)
 		el0pmu_alone_start_folding(cpu);
 	/* Last, so that an event that counts the kernel sees as little of us as can be. */
 	el0pmu_regs_enable(&cpu->regs, cpu->wanted, cpu->caps.interrupt);
+}
+
+/**
+ * el0pmu_cpu_tidy() - assume nothing about the counters that we do not have
+ * @unused: for on_each_cpu()
+ *
+ * The free ones end up empty, and otherwise as the host leaves them.
+ *
+ * Context: interrupts off, and the CPU not held.
+ */
+void el0pmu_cpu_tidy(void *unused)
+{
+	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
+
+	if (!cpu->online || cpu->owner)
+		return;
+
+	el0pmu_cpu_hold(cpu);
+	el0pmu_hw_quiesce(el0pmu_free_counters(cpu));
+	el0pmu_regs_forget(&cpu->regs, ~cpu->claimed);
+	el0pmu_regs_blank(&cpu->regs, el0pmu_free_counters(cpu));
+
+	if (!el0pmu_busy_counters(cpu))
+		write_sysreg(cpu->regs.pmcr, pmcr_el0);
+	cpu->regs.started = read_sysreg(pmcr_el0) & ARMV8_PMU_PMCR_E;
+	el0pmu_cpu_drop(cpu);
 }
 
 static int cpu_arrives(unsigned int number)
@@ -76,18 +102,10 @@ static int cpu_departs(unsigned int number)
 		return 0;
 
 	local_irq_disable();
+	el0pmu_cpu_tidy(NULL);
 	el0pmu_cpu_pause(cpu);
 	cpu->online = false;
 	el0pmu_global_apply(cpu);
-
-	/* Leave the free counters as the host leaves them, and empty. */
-	el0pmu_hw_quiesce(el0pmu_free_counters(cpu));
-	el0pmu_regs_forget(&cpu->regs, el0pmu_free_counters(cpu));
-	el0pmu_regs_blank(&cpu->regs, el0pmu_free_counters(cpu));
-	if (!el0pmu_busy_counters(cpu)) {
-		write_sysreg(cpu->regs.pmcr, pmcr_el0);
-		cpu->regs.started = false;
-	}
 	el0pmu_cpu_release(cpu);
 	local_irq_enable();
 
@@ -179,7 +197,7 @@ int el0pmu_cpus_probe(void)
 /**
  * el0pmu_cpus_attach() - take on every CPU, now and whenever one comes online
  *
- * Return: 0 or a negative error. Either way, hosts may have been wrapped.
+ * Return: 0 or a negative error. Either way, hosts may have been taken on.
  */
 int el0pmu_cpus_attach(void)
 {
@@ -200,7 +218,7 @@ int el0pmu_cpus_attach(void)
 }
 
 /**
- * el0pmu_cpus_detach() - undo el0pmu_cpus_attach(), but for the wrappers
+ * el0pmu_cpus_detach() - undo el0pmu_cpus_attach(), but for the hosts
  */
 void el0pmu_cpus_detach(void)
 {

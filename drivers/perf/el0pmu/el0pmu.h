@@ -43,6 +43,7 @@ enum el0pmu_side {
  * @owner: the event that has the whole PMU, or NULL
  * @waiting: pinned events that were promised a counter and have none yet
  * @online: events may be added
+ * @commit_owed: an inner hold has left its commit to the outermost
  * @in_guest: KVM is running a guest
  * @displaced: a cycles event was moved off the cycle counter, and should return
  * @borrowed_at: the cycle counter when a bare reader's event took it
@@ -53,6 +54,7 @@ enum el0pmu_side {
  * @process_reads: the running task's process has mapped a per-CPU event
  * @reader: the context whose events give the running task access, or NULL
  * @leftovers: free counters that count as blank only because @reader left them
+ * @harmless_call: a cross-call that was seen to leave PMUSERENR_EL0 alone
  * @retrying_access: @access_irq_work is running, and must not queue itself
  * @access_irq_work: rewrites PMUSERENR_EL0 once KVM has given it back
  * @access_work: the same, after forcing a vCPU thread off the CPU
@@ -81,6 +83,7 @@ struct el0pmu_cpu {
 	struct perf_event *owner;
 	struct list_head waiting;
 	bool online;
+	bool commit_owed;
 	bool in_guest;
 	bool displaced;
 	s64 borrowed_at;
@@ -92,6 +95,7 @@ struct el0pmu_cpu {
 	bool process_reads;
 	struct perf_event_context *reader;
 	u32 leftovers;
+	smp_call_func_t harmless_call;
 	bool retrying_access;
 	struct irq_work access_irq_work;
 	struct work_struct access_work;
@@ -114,9 +118,6 @@ struct el0pmu_cpu {
 
 DECLARE_PER_CPU(struct el0pmu_cpu, el0pmu_cpus);
 extern struct el0pmu_machine el0pmu_machine;
-
-/* Our events, and global_cycles. At 0 the host's callbacks have nothing to commit. */
-extern atomic_t el0pmu_users;
 
 /* The host calls our counter operations through to_arm_pmu(event->pmu). */
 #ifdef CONFIG_ARM_PMU
@@ -196,6 +197,7 @@ static inline int el0pmu_injected_error(void)
 int el0pmu_cpus_probe(void);
 int el0pmu_cpus_attach(void);
 void el0pmu_cpus_detach(void);
+void el0pmu_cpu_tidy(void *unused);
 void el0pmu_cpu_commit(struct el0pmu_cpu *cpu);
 
 /**
@@ -242,15 +244,18 @@ static inline void el0pmu_cpu_release(struct el0pmu_cpu *cpu)
 {
 	if (cpu->depth == 1)
 		el0pmu_cpu_commit(cpu);
+	else
+		cpu->commit_owed = true;
 	el0pmu_cpu_drop(cpu);
 }
 
 /* counter.c */
 int el0pmu_counter_claim(struct el0pmu_cpu *cpu, struct perf_event *event);
+int el0pmu_counter_add(struct el0pmu_cpu *cpu, struct perf_event *event, bool start);
 void el0pmu_counter_free(struct el0pmu_cpu *cpu, struct perf_event *event);
 void el0pmu_counter_start(struct el0pmu_cpu *cpu, struct perf_event *event);
 void el0pmu_counter_stop(struct el0pmu_cpu *cpu, struct perf_event *event);
-void el0pmu_counter_update(struct el0pmu_cpu *cpu, struct perf_event *event);
+void el0pmu_counter_refresh(struct perf_event *event);
 s64 el0pmu_counter_read(struct el0pmu_cpu *cpu, struct perf_event *event);
 void el0pmu_counter_load(struct el0pmu_cpu *cpu, struct perf_event *event);
 void el0pmu_counter_arm(struct el0pmu_cpu *cpu, struct perf_event *event);

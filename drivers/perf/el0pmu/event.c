@@ -185,7 +185,7 @@ static void destroy(struct perf_event *event)
 		el0pmu_watch_put();
 
 	el0pmu_disown_context(&el0pmu_pmu, event->hw.target);
-	atomic_dec(&el0pmu_users);
+	el0pmu_host_put();
 	module_put(THIS_MODULE);
 }
 
@@ -239,11 +239,12 @@ int el0pmu_event_init(struct perf_event *event)
 	if (!try_module_get(THIS_MODULE))
 		return -ENOENT;
 
+	el0pmu_host_get();
 	if (needs_watch(event)) {
 		/* For a sibling or a child, the core holds a context's mutex. */
 		err = el0pmu_watch_get(event->group_leader == event && !event->parent);
 		if (err)
-			goto put_module;
+			goto put_host;
 	}
 
 	if (el0pmu_roles(event) & EL0PMU_OWNER) {
@@ -252,14 +253,14 @@ int el0pmu_event_init(struct perf_event *event)
 			goto put_watch;
 	}
 
-	atomic_inc(&el0pmu_users);
 	event->destroy = destroy;
 	return 0;
 
 put_watch:
 	if (needs_watch(event))
 		el0pmu_watch_put();
-put_module:
+put_host:
+	el0pmu_host_put();
 	module_put(THIS_MODULE);
 	return err;
 }

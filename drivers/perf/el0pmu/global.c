@@ -11,7 +11,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "el0pmu.h"
+#include "host.h"
 
 static bool global_cycles;
 
@@ -68,7 +68,7 @@ static int enable(bool on)
 		err = el0pmu_watch_get(true);
 		if (err)
 			return err;
-		atomic_inc(&el0pmu_users);
+		el0pmu_host_get();
 	}
 
 	cpus_read_lock();
@@ -77,7 +77,7 @@ static int enable(bool on)
 	cpus_read_unlock();
 
 	if (!on) {
-		atomic_dec(&el0pmu_users);
+		el0pmu_host_put();
 		el0pmu_watch_put();
 	}
 	return 0;

@@ -5,7 +5,8 @@
  * The host is built in, owns the interrupt and cannot be unbound. We claim
  * counters in its per-CPU allocator and put our events in its table, so its
  * interrupt handler and CPU_PM notifier serve them, through the operations of
- * an arm_pmu of our own. We wrap some of its callbacks to keep these true:
+ * an arm_pmu of our own. While we have events, we wrap some of its callbacks to
+ * keep these true:
  *
  * 1. A slot that we claim in used_mask always has our event in events[].
  * 2. The host never passes one of our events to its own counter operations.
@@ -17,6 +18,7 @@
  * 6. On a CPU that has not joined it, a host behaves as if unwrapped.
  */
 
+#include "demand.h"
 #include "host.h"
 
 struct arm_pmu el0pmu_arm_pmu;
@@ -34,6 +36,7 @@ static struct {
 } real;
 
 static struct pmu *first_host;
+static DEFINE_PER_CPU(struct arm_pmu *, found_hosts);
 
 static u64 our_read_counter(struct perf_event *event)
 {
@@ -68,10 +71,11 @@ static void host_has_started(struct el0pmu_cpu *cpu)
 				   (read_sysreg(pmuserenr_el0) & ARMV8_PMU_USERENR_ER);
 }
 
-/* Keeps the commit off the host's paths while nobody uses el0pmu. */
+/* With a shared context, this may be our only chance to see a reader arrive. */
 static __always_inline void release_after_host(struct el0pmu_cpu *cpu)
 {
-	if (atomic_read(&el0pmu_users) || cpu->granted)
+	if (EL0PMU_SHARED_CONTEXT || cpu->commit_owed || cpu->wanted || cpu->granted ||
+	    !list_empty(&cpu->waiting))
 		el0pmu_cpu_release(cpu);
 	else
 		el0pmu_cpu_drop(cpu);
@@ -174,37 +178,27 @@ static __always_inline int add_to_host(struct el0pmu_cpu *cpu, struct perf_event
 	return err;
 }
 
-static noinline int add_beside_us(struct el0pmu_cpu *cpu, struct perf_event *event, int flags)
+static int wrap_add(struct perf_event *event, int flags)
 {
+	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
 	int err;
 
+	if (unlikely(event->pmu != cpu->host))
+		return real.add(event, flags);
 	if (!el0pmu_turns_admit(cpu, event))
 		return -EAGAIN;
+
+	/* The stop that wrap_pmu_disable() skipped: a group starts when E is set. */
+	if (unlikely(cpu->regs.started)) {
+		real.pmu_disable(event->pmu);
+		cpu->regs.started = false;
+	}
 
 	do {
 		err = add_to_host(cpu, event, flags);
 	} while (err == -EAGAIN && el0pmu_is_pinned(event) && el0pmu_turns_give_way(cpu));
 
 	return err == -EAGAIN ? el0pmu_turns_contend(cpu, event) : err;
-}
-
-static int wrap_add(struct perf_event *event, int flags)
-{
-	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
-
-	if (unlikely(event->pmu != cpu->host))
-		return real.add(event, flags);
-
-	/* The stop that wrap_pmu_disable() skipped: a group starts when E is set. */
-	if (unlikely(cpu->regs.started) && !cpu->owner) {
-		real.pmu_disable(event->pmu);
-		cpu->regs.started = false;
-	}
-
-	if (atomic_read(&el0pmu_users))
-		return add_beside_us(cpu, event, flags);
-
-	return add_to_host(cpu, event, flags);
 }
 
 static int wrap_event_init(struct perf_event *event)
@@ -224,24 +218,8 @@ static int wrap_event_init(struct perf_event *event)
 
 static void wrap(struct arm_pmu *host)
 {
-	if (!first_host) {
-		real.event_init = host->pmu.event_init;
-		real.add = host->pmu.add;
-		real.pmu_enable = host->pmu.pmu_enable;
-		real.pmu_disable = host->pmu.pmu_disable;
-		real.handle_irq = host->handle_irq;
-		real.disable = host->disable;
-		real.start = host->start;
-		real.reset = host->reset;
-
-		el0pmu_arm_pmu.read_counter = our_read_counter;
-		el0pmu_arm_pmu.write_counter = our_write_counter;
-		el0pmu_arm_pmu.enable = our_enable;
-		el0pmu_arm_pmu.disable = our_disable;
-		WRITE_ONCE(first_host, &host->pmu);
-		/* The wrappers read real with no barrier of their own. */
-		kick_all_cpus_sync();
-	}
+	if (host->pmu.add == wrap_add)
+		return;
 
 	/* No CPU may take a hold and then find the enable that does not release it. */
 	WRITE_ONCE(host->pmu.pmu_enable, wrap_pmu_enable);
@@ -249,32 +227,107 @@ static void wrap(struct arm_pmu *host)
 
 	WRITE_ONCE(host->pmu.pmu_disable, wrap_pmu_disable);
 	WRITE_ONCE(host->pmu.add, wrap_add);
-	WRITE_ONCE(host->pmu.event_init, wrap_event_init);
 	WRITE_ONCE(host->handle_irq, wrap_handle_irq);
 	WRITE_ONCE(host->disable, wrap_disable);
 	WRITE_ONCE(host->start, wrap_start);
 	WRITE_ONCE(host->reset, wrap_reset);
-	kick_all_cpus_sync();
 }
 
 static void unwrap(struct arm_pmu *host)
 {
-	/* Once holds stop being released, an NMI must not wait for one. */
+	if (host->pmu.add != wrap_add)
+		return;
+
+	/* The same in reverse, and an NMI must not wait for a hold that never ends. */
 	WRITE_ONCE(host->handle_irq, real.handle_irq);
 	WRITE_ONCE(host->pmu.pmu_disable, real.pmu_disable);
 	kick_all_cpus_sync();
 
 	WRITE_ONCE(host->pmu.pmu_enable, real.pmu_enable);
 	WRITE_ONCE(host->pmu.add, real.add);
-	WRITE_ONCE(host->pmu.event_init, real.event_init);
 	WRITE_ONCE(host->disable, real.disable);
 	WRITE_ONCE(host->start, real.start);
 	WRITE_ONCE(host->reset, real.reset);
 }
 
-static bool is_wrapped(const struct pmu *pmu)
+static void for_each_host(void (*action)(struct arm_pmu *host))
 {
-	return pmu->add == wrap_add;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		if (per_cpu(found_hosts, cpu))
+			action(per_cpu(found_hosts, cpu));
+	}
+}
+
+/* Unwrapped, the hosts have been using the counters without our knowledge. */
+static int wrap_all(void)
+{
+	for_each_host(wrap);
+	on_each_cpu(el0pmu_cpu_tidy, NULL, true);
+	return 0;
+}
+
+static void unwrap_all(void)
+{
+	on_each_cpu(el0pmu_cpu_tidy, NULL, true);
+	for_each_host(unwrap);
+}
+
+static DEFINE_EL0PMU_DEMAND(wrappers, wrap_all, unwrap_all);
+
+/**
+ * el0pmu_host_get() - keep the hosts wrapped, for as long as an event may use a counter
+ */
+void el0pmu_host_get(void)
+{
+	el0pmu_demand_get(&wrappers);
+}
+
+/**
+ * el0pmu_host_put() - undo el0pmu_host_get()
+ */
+void el0pmu_host_put(void)
+{
+	el0pmu_demand_put(&wrappers);
+}
+
+static void adopt_first(struct arm_pmu *host)
+{
+	real.event_init = host->pmu.event_init;
+	real.add = host->pmu.add;
+	real.pmu_enable = host->pmu.pmu_enable;
+	real.pmu_disable = host->pmu.pmu_disable;
+	real.handle_irq = host->handle_irq;
+	real.disable = host->disable;
+	real.start = host->start;
+	real.reset = host->reset;
+
+	el0pmu_arm_pmu.read_counter = our_read_counter;
+	el0pmu_arm_pmu.write_counter = our_write_counter;
+	el0pmu_arm_pmu.enable = our_enable;
+	el0pmu_arm_pmu.disable = our_disable;
+	WRITE_ONCE(first_host, &host->pmu);
+	/* The wrappers read real with no barrier of their own. */
+	kick_all_cpus_sync();
+}
+
+static void adopt(unsigned int cpu, struct arm_pmu *host)
+{
+	mutex_lock(&wrappers.lock);
+	if (!first_host)
+		adopt_first(host);
+
+	per_cpu(found_hosts, cpu) = host;
+	WRITE_ONCE(host->pmu.event_init, wrap_event_init);
+	if (atomic_read(&wrappers.users))
+		wrap(host);
+	mutex_unlock(&wrappers.lock);
+}
+
+static void abandon(struct arm_pmu *host)
+{
+	WRITE_ONCE(host->pmu.event_init, real.event_init);
 }
 
 /* Other drivers use struct arm_pmu too, but only PMUv3's records the PMU's version. */
@@ -291,10 +344,9 @@ static bool is_pmuv3_driver(struct pmu *pmu)
 }
 
 /**
- * el0pmu_host_find() - find a CPU's host, and wrap it unless that is done
+ * el0pmu_host_find() - find a CPU's host, and take it on
  * @cpu: an online CPU that has a PMUv3
  *
- * Context: a CPU hotplug callback, which serialises callers.
  * Return: the host, NULL if no driver has this CPU, or an ERR_PTR().
  */
 struct pmu *el0pmu_host_find(unsigned int cpu)
@@ -316,14 +368,12 @@ struct pmu *el0pmu_host_find(unsigned int cpu)
 	pmu = probe->pmu;
 	perf_event_release_kernel(probe);
 
-	if (is_wrapped(pmu))
-		return pmu;
-	if (!is_pmuv3_driver(pmu)) {
+	if (pmu->event_init != wrap_event_init && !is_pmuv3_driver(pmu)) {
 		pr_err("CPU%u is driven by %s, which is not the PMUv3 driver\n", cpu, pmu->name);
 		return ERR_PTR(-ENODEV);
 	}
 
-	wrap(to_arm_pmu(pmu));
+	adopt(cpu, to_arm_pmu(pmu));
 	return pmu;
 }
 
@@ -361,14 +411,8 @@ void el0pmu_host_join(struct el0pmu_cpu *cpu, struct pmu *host)
  */
 void el0pmu_host_leave_all(void)
 {
-	int cpu;
-
-	for_each_possible_cpu(cpu) {
-		struct pmu *host = per_cpu(el0pmu_cpus, cpu).host;
-
-		if (host && is_wrapped(host))
-			unwrap(to_arm_pmu(host));
-	}
+	el0pmu_demand_flush(&wrappers);
+	for_each_host(abandon);
 }
 
 /**

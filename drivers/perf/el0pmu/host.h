@@ -8,6 +8,8 @@
 #ifdef CONFIG_ARM_PMU
 struct pmu *el0pmu_host_find(unsigned int cpu);
 void el0pmu_host_join(struct el0pmu_cpu *cpu, struct pmu *host);
+void el0pmu_host_get(void);
+void el0pmu_host_put(void);
 void el0pmu_host_leave_all(void);
 bool el0pmu_host_is_probe(const struct perf_event *event);
 int el0pmu_host_map_event(struct perf_event *event);
@@ -17,6 +19,8 @@ struct pmu *el0pmu_host_any(void);
 #else
 static inline struct pmu *el0pmu_host_find(unsigned int cpu) { return NULL; }
 static inline void el0pmu_host_join(struct el0pmu_cpu *cpu, struct pmu *host) { }
+static inline void el0pmu_host_get(void) { }
+static inline void el0pmu_host_put(void) { }
 static inline void el0pmu_host_leave_all(void) { }
 static inline bool el0pmu_host_is_probe(const struct perf_event *event) { return false; }
 static inline int el0pmu_host_map_event(struct perf_event *event) { return -ENOENT; }

@@ -38,24 +38,10 @@ static void keep_with_thread(struct perf_event *event)
 /* The core has the PMU disabled around add and del, so the CPU is paused. */
 static int el0pmu_add(struct perf_event *event, int flags)
 {
-	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
-
-	if (unlikely(!cpu->online ||
-		     !el0pmu_caps_can_count(&cpu->caps, &el0pmu_machine, event->hw.config_base,
-					    is_sampling_event(event))))
-		return -ENOENT;
-	if (!el0pmu_turns_admit(cpu, event))
-		return -EAGAIN;
-
 	if (event->attr.inherit)
 		keep_with_thread(event);
 
-	if (el0pmu_counter_claim(cpu, event))
-		return el0pmu_turns_contend(cpu, event);
-
-	if (flags & PERF_EF_START)
-		el0pmu_counter_start(cpu, event);
-	return 0;
+	return el0pmu_counter_add(el0pmu_this_cpu(), event, flags & PERF_EF_START);
 }
 
 /* True if the event comes off only because its task does, and will be back with it. */
@@ -94,14 +80,18 @@ static void el0pmu_stop(struct perf_event *event, int flags)
 	el0pmu_cpu_drop(cpu);
 }
 
-static void el0pmu_read(struct perf_event *event)
+/* The core's defaults would only pause a CPU that it has paused already. */
+static void el0pmu_start_txn(struct pmu *pmu, unsigned int flags)
 {
-	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
+}
 
-	el0pmu_cpu_hold(cpu);
-	if (!(event->hw.state & PERF_HES_STOPPED))
-		el0pmu_counter_update(cpu, event);
-	el0pmu_cpu_drop(cpu);
+static int el0pmu_commit_txn(struct pmu *pmu)
+{
+	return 0;
+}
+
+static void el0pmu_cancel_txn(struct pmu *pmu)
+{
 }
 
 static int el0pmu_event_idx(struct perf_event *event)
@@ -172,7 +162,10 @@ int el0pmu_pmu_register(void)
 		.del		= el0pmu_del,
 		.start		= el0pmu_start,
 		.stop		= el0pmu_stop,
-		.read		= el0pmu_read,
+		.read		= el0pmu_counter_refresh,
+		.start_txn	= el0pmu_start_txn,
+		.commit_txn	= el0pmu_commit_txn,
+		.cancel_txn	= el0pmu_cancel_txn,
 		.event_idx	= el0pmu_event_idx,
 	};
 

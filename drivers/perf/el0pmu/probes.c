@@ -11,10 +11,8 @@
 #include <linux/sched/signal.h>
 #include <linux/tracepoint.h>
 
+#include "demand.h"
 #include "el0pmu.h"
-
-/* Attaching patches the kernel's text: too slow to repeat for each short-lived event. */
-#define WATCH_LINGER	HZ
 
 static void on_switch(void *data, EL0PMU_SWITCH_PROTO)
 {
@@ -43,12 +41,29 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 	local_irq_restore(flags);
 }
 
-/* Writing 0 to kernel.perf_user_access clears PMUSERENR_EL0 from a cross-call. */
-static void on_cross_call(void *data, EL0PMU_CALL_PROTO)
+static noinline void check_after_call(struct el0pmu_cpu *cpu, smp_call_func_t function)
 {
 	/* In a vCPU thread a restore raises an IPI, which could bring us back here. */
-	if (el0pmu_this_cpu()->granted && !el0pmu_in_vcpu_thread())
+	if (el0pmu_in_vcpu_thread())
+		return;
+
+	if (read_sysreg(pmuserenr_el0) == cpu->granted)
+		cpu->harmless_call = function;
+	else
 		el0pmu_access_restore();
+}
+
+/*
+ * Writing 0 to kernel.perf_user_access clears PMUSERENR_EL0 from a cross-call.
+ * Every read(2) is a cross-call too, so remember one that did no harm.
+ */
+static void on_cross_call(void *data, EL0PMU_CALL_PROTO)
+{
+	smp_call_func_t function = EL0PMU_CALL_FUNCTION;
+	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
+
+	if ((!function || function != cpu->harmless_call) && cpu->granted)
+		check_after_call(cpu, function);
 }
 
 static void switch_world(bool in_guest)
@@ -133,19 +148,17 @@ static void detach(struct probe *probe)
 	tracepoint_probe_unregister(probe->tracepoint, probe->function, NULL);
 }
 
-/* Above 0 only while the watch is attached. The lock covers the steps to and from 0. */
-static atomic_t watchers;
-static DEFINE_MUTEX(watch_lock);
-
-static void drop_last_watcher(struct work_struct *work)
+static int attach_watch(void)
 {
-	if (atomic_dec_and_mutex_lock(&watchers, &watch_lock)) {
-		detach(&watch);
-		mutex_unlock(&watch_lock);
-	}
+	return attach(&watch);
 }
 
-static DECLARE_DELAYED_WORK(watch_linger_work, drop_last_watcher);
+static void detach_watch(void)
+{
+	detach(&watch);
+}
+
+static DEFINE_EL0PMU_DEMAND(watchers, attach_watch, detach_watch);
 
 static void attach_watch_briefly(struct work_struct *work)
 {
@@ -165,24 +178,14 @@ static DECLARE_WORK(watch_attach_work, attach_watch_briefly);
  */
 int el0pmu_watch_get(bool may_attach)
 {
-	int err = 0;
-
-	if (atomic_inc_not_zero(&watchers))
+	if (may_attach)
+		return el0pmu_demand_get(&watchers);
+	if (el0pmu_demand_try_get(&watchers))
 		return 0;
 
-	if (!may_attach) {
-		schedule_work(&watch_attach_work);
-		usleep_range(1000, 2000);
-		return restart_syscall();
-	}
-
-	mutex_lock(&watch_lock);
-	if (!atomic_read(&watchers))
-		err = attach(&watch);
-	if (!err)
-		atomic_inc_return_release(&watchers);
-	mutex_unlock(&watch_lock);
-	return err;
+	schedule_work(&watch_attach_work);
+	usleep_range(1000, 2000);
+	return restart_syscall();
 }
 
 /**
@@ -190,8 +193,7 @@ int el0pmu_watch_get(bool may_attach)
  */
 void el0pmu_watch_put(void)
 {
-	if (!atomic_add_unless(&watchers, -1, 1))
-		schedule_delayed_work(&watch_linger_work, WATCH_LINGER);
+	el0pmu_demand_put(&watchers);
 }
 
 static void detach_first(int count)
@@ -238,6 +240,6 @@ void el0pmu_probes_detach(void)
 {
 	el0pmu_sysctl_unlisten();
 	flush_work(&watch_attach_work);
-	flush_delayed_work(&watch_linger_work);
+	el0pmu_demand_flush(&watchers);
 	detach_first(ARRAY_SIZE(probes));
 }

@@ -35,7 +35,8 @@
 
 u64 el0pmu_hw_read_value(unsigned int counter)
 {
-	ON_EVENT_COUNTER(counter, READ_VALUE);
+	if (counter != EL0PMU_CYCLE_COUNTER)
+		ON_EVENT_COUNTER(counter, READ_VALUE);
 	return read_sysreg(pmccntr_el0);
 }
 
@@ -47,7 +48,8 @@ u64 el0pmu_hw_read_type(unsigned int counter)
 
 void el0pmu_hw_write_value(unsigned int counter, u64 value)
 {
-	ON_EVENT_COUNTER(counter, WRITE_VALUE);
+	if (counter != EL0PMU_CYCLE_COUNTER)
+		ON_EVENT_COUNTER(counter, WRITE_VALUE);
 	write_sysreg(value, pmccntr_el0);
 }
 

@@ -67,7 +67,7 @@ static inline void el0pmu_regs_forget_all(struct el0pmu_regs *regs)
 	regs->started = false;
 }
 
-static inline void el0pmu_regs_disable(struct el0pmu_regs *regs, u32 counters)
+static __always_inline void el0pmu_regs_disable(struct el0pmu_regs *regs, u32 counters)
 {
 	counters &= regs->enabled;
 	if (!counters)
@@ -79,7 +79,7 @@ static inline void el0pmu_regs_disable(struct el0pmu_regs *regs, u32 counters)
 	regs->enabled &= ~counters;
 }
 
-static inline u64 el0pmu_regs_read(struct el0pmu_regs *regs, unsigned int counter)
+static __always_inline u64 el0pmu_regs_read(struct el0pmu_regs *regs, unsigned int counter)
 {
 	if (!(regs->value_known & BIT(counter))) {
 		regs->value[counter] = el0pmu_hw_read_value(counter);
@@ -88,7 +88,8 @@ static inline u64 el0pmu_regs_read(struct el0pmu_regs *regs, unsigned int counte
 	return regs->value[counter];
 }
 
-static inline void el0pmu_regs_write(struct el0pmu_regs *regs, unsigned int counter, u64 value)
+static __always_inline
+void el0pmu_regs_write(struct el0pmu_regs *regs, unsigned int counter, u64 value)
 {
 	if ((regs->value_known & BIT(counter)) && regs->value[counter] == value)
 		return;
@@ -99,7 +100,8 @@ static inline void el0pmu_regs_write(struct el0pmu_regs *regs, unsigned int coun
 	regs->unsynced = true;
 }
 
-static inline void el0pmu_regs_set_type(struct el0pmu_regs *regs, unsigned int counter, u64 type)
+static __always_inline
+void el0pmu_regs_set_type(struct el0pmu_regs *regs, unsigned int counter, u64 type)
 {
 	if ((regs->type_known & BIT(counter)) && regs->type[counter] == type)
 		return;

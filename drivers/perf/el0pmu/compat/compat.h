@@ -173,9 +173,11 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #ifdef EL0PMU_HAVE_CSD_TRACEPOINT
 #define EL0PMU_CALL_TRACEPOINT		"csd_function_exit"
 #define EL0PMU_CALL_PROTO		smp_call_func_t func, call_single_data_t *csd
+#define EL0PMU_CALL_FUNCTION		func
 #else
 #define EL0PMU_CALL_TRACEPOINT		"ipi_exit"
 #define EL0PMU_CALL_PROTO		const char *reason
+#define EL0PMU_CALL_FUNCTION		NULL
 #endif
 
 #if !defined(EL0PMU_HAVE_CSD_TRACEPOINT) && defined(EL0PMU_HAVE_FSNOTIFY_FLAGS) && \
