@@ -44,7 +44,7 @@ MODULE_PARM_DESC(access_gid, "Group that may read counters without CAP_PERFMON (
  */
 bool el0pmu_access_permitted(u32 roles)
 {
-	kgid_t gid = make_kgid(&init_user_ns, READ_ONCE(access_gid));
+	kgid_t gid = KGIDT_INIT(READ_ONCE(access_gid));
 	bool member = gid_valid(gid) && in_egroup_p(gid);
 
 	/* Asking for a capability is audited, so do not ask without need. */
@@ -70,20 +70,24 @@ bool el0pmu_in_vcpu_thread(void)
 #endif
 }
 
-/* ctx->nr_user will not do: it counts the host's rdpmc events, which anyone may open. */
-static struct perf_event_context *reading_context(void)
+/* NULL while the core switches the task out, or has not switched it in yet. */
+static struct perf_event_context *running_context(void)
 {
 	struct perf_event_context *ctx = el0pmu_task_context(current);
-	struct perf_event *event;
 
-	if (!ctx || !ctx->is_active)
-		return NULL;
+	return ctx && ctx->is_active ? ctx : NULL;
+}
+
+/* ctx->nr_user will not do: it counts the host's rdpmc events, which anyone may open. */
+static bool has_reader(struct perf_event_context *ctx)
+{
+	struct perf_event *event;
 
 	list_for_each_entry_rcu(event, &ctx->event_list, event_entry, irqs_disabled()) {
 		if (el0pmu_is_ours(event) && (el0pmu_roles(event) & EL0PMU_READER))
-			return ctx;
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
 static void forget_leftovers(struct el0pmu_cpu *cpu)
@@ -122,21 +126,10 @@ static noinline void sync_in_vcpu_thread(struct el0pmu_cpu *cpu, u32 access)
 		queue_work_on(smp_processor_id(), system_highpri_wq, &cpu->access_work);
 }
 
-/**
- * el0pmu_access_sync() - give the running task the access that it should have
- * @cpu: this CPU, held
- */
-void el0pmu_access_sync(struct el0pmu_cpu *cpu)
+static __always_inline u32 apply(struct el0pmu_cpu *cpu)
 {
-	struct perf_event_context *reader = reading_context();
-	u32 access, exposed;
+	u32 access = decide(cpu), exposed;
 
-	if (reader != cpu->reader) {
-		WRITE_ONCE(cpu->reader, reader);
-		forget_leftovers(cpu);
-	}
-
-	access = decide(cpu);
 	if (access == EL0PMU_ACCESS_READ) {
 		exposed = el0pmu_free_counters(cpu) & ~cpu->regs.blank;
 		if (unlikely(exposed))
@@ -145,16 +138,48 @@ void el0pmu_access_sync(struct el0pmu_cpu *cpu)
 
 	/* While we grant nothing and have nothing to take back, the host decides. */
 	if (access == cpu->granted && !(access && cpu->access_stale))
-		return;
+		return access;
 
 	if (unlikely(el0pmu_in_vcpu_thread())) {
 		sync_in_vcpu_thread(cpu, access);
-		return;
+		return access;
 	}
 
 	write_sysreg(access, pmuserenr_el0);
 	cpu->granted = access;
 	cpu->access_stale = false;
+	return access;
+}
+
+/*
+ * A task that loses our access and goes on running may be a reader of the
+ * host's too. And the host, unlike us, can correct KVM's copy of the register.
+ */
+static noinline void consult_host(struct el0pmu_cpu *cpu)
+{
+	el0pmu_host_decide_access(cpu);
+	apply(cpu);
+}
+
+/**
+ * el0pmu_access_sync() - give the running task the access that it should have
+ * @cpu: this CPU, held once
+ */
+void el0pmu_access_sync(struct el0pmu_cpu *cpu)
+{
+	struct perf_event_context *ctx = running_context();
+	struct perf_event_context *reader = ctx && has_reader(ctx) ? ctx : NULL;
+	u32 before = cpu->granted;
+
+	if (reader != cpu->reader) {
+		WRITE_ONCE(cpu->reader, reader);
+		forget_leftovers(cpu);
+	}
+
+	if (!(before & ~apply(cpu)))
+		return;
+	if ((ctx && el0pmu_host_counters(cpu)) || el0pmu_in_vcpu_thread())
+		consult_host(cpu);
 }
 
 /**
@@ -184,23 +209,12 @@ void el0pmu_access_restore(void)
 void el0pmu_access_review(void *unused)
 {
 	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
-	bool had_access = cpu->granted;
 
 	el0pmu_cpu_hold(cpu);
 	cpu->process_reads = el0pmu_process_reads(current);
 	cpu->access_stale = true;
 	forget_leftovers(cpu);
-	el0pmu_cpu_commit(cpu);
-
-	/*
-	 * The task may also be a reader of the host's. And the host, unlike us,
-	 * can correct KVM's copy of the register.
-	 */
-	if (had_access && (el0pmu_host_counters(cpu) || el0pmu_in_vcpu_thread())) {
-		el0pmu_host_decide_access(cpu);
-		el0pmu_cpu_commit(cpu);
-	}
-	el0pmu_cpu_drop(cpu);
+	el0pmu_cpu_release(cpu);
 }
 
 static bool runs_reader(int cpu, void *ctx)
@@ -217,7 +231,18 @@ static bool runs_reader(int cpu, void *ctx)
  */
 void el0pmu_access_revoke(struct perf_event_context *ctx)
 {
-	on_each_cpu_cond(runs_reader, el0pmu_access_review, ctx, true);
+	unsigned long flags;
+	bool here;
+
+	/* Mostly a task closes its own event, and there is no need to look further. */
+	local_irq_save(flags);
+	here = runs_reader(smp_processor_id(), ctx);
+	if (here)
+		el0pmu_access_review(NULL);
+	local_irq_restore(flags);
+
+	if (!here)
+		on_each_cpu_cond(runs_reader, el0pmu_access_review, ctx, true);
 }
 
 static void retry_from_irq_work(struct irq_work *work)

@@ -8,7 +8,7 @@
 #include "count.h"
 #include "el0pmu.h"
 
-/* A counter has 2^32 events before a reader is misled: 200 a nanosecond at this rate. */
+/* A counter has nearly 2^32 events before a reader is misled: 200 a nanosecond at this rate. */
 #define FOLD_PERIOD_NS	(20 * NSEC_PER_MSEC)
 
 static u32 narrow_running(const struct el0pmu_cpu *cpu)

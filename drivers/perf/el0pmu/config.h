@@ -57,6 +57,7 @@ struct el0pmu_machine {
  * @EL0PMU_OWNER: stands for the whole PMU
  * @EL0PMU_GLOBAL: the free-running counter of global_cycles
  * @EL0PMU_PINS_CONTEXT: holds a pin on its perf context
+ * @EL0PMU_PAPI: opened as PAPI opens its events; see papi.h
  */
 enum el0pmu_role {
 	EL0PMU_READER		= BIT(0),
@@ -65,6 +66,7 @@ enum el0pmu_role {
 	EL0PMU_OWNER		= BIT(3),
 	EL0PMU_GLOBAL		= BIT(4),
 	EL0PMU_PINS_CONTEXT	= BIT(5),
+	EL0PMU_PAPI		= BIT(6),
 };
 
 /**

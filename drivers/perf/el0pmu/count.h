@@ -12,7 +12,8 @@
 
 #include <linux/kernel.h>
 
-#define EL0PMU_NARROW_START	(-(s64)S32_MAX)
+/* Short of -2^31, so that two raw values differ by less even with a late interrupt. */
+#define EL0PMU_NARROW_START	(-0x7f000000LL)
 
 /* A counter's contents as a reader sees them. */
 static inline s64 el0pmu_count_extend(u64 value, bool wide)

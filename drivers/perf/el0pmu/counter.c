@@ -8,6 +8,7 @@
 #include "alloc.h"
 #include "count.h"
 #include "host.h"
+#include "papi.h"
 
 static bool is_wide(const struct perf_event *event)
 {
@@ -25,6 +26,7 @@ __always_inline s64 el0pmu_counter_read(struct el0pmu_cpu *cpu, struct perf_even
 {
 	s64 raw = el0pmu_count_extend(el0pmu_regs_read(&cpu->regs, event->hw.idx), is_wide(event));
 
+	el0pmu_papi_notice_reset(event, EL0PMU_PAPI_RAW);
 	event->hw.event_base = raw;
 	return raw;
 }
@@ -52,6 +54,7 @@ void el0pmu_counter_refresh(struct perf_event *event)
 	el0pmu_cpu_hold(cpu);
 	if (!(event->hw.state & PERF_HES_STOPPED))
 		update(cpu, event);
+	el0pmu_papi_updated(event, true);
 	el0pmu_cpu_drop(cpu);
 }
 
@@ -71,6 +74,7 @@ __always_inline void el0pmu_counter_load(struct el0pmu_cpu *cpu, struct perf_eve
 	else
 		raw = el0pmu_count_resume(hwc->event_base, wide);
 
+	el0pmu_papi_loading(event, raw);
 	hwc->event_base = raw;
 	local64_set(&hwc->prev_count, raw);
 	el0pmu_regs_write(&cpu->regs, hwc->idx, el0pmu_count_truncate(raw, wide));
@@ -112,6 +116,8 @@ __always_inline void el0pmu_counter_start(struct el0pmu_cpu *cpu, struct perf_ev
 		hwc->last_period = hwc->sample_period;
 	}
 
+	/* PAPI_start() resets a stopped event, and goes back to using the offset. */
+	el0pmu_papi_notice_reset(event, EL0PMU_PAPI_OFFSET);
 	hwc->state = 0;
 	el0pmu_counter_load(cpu, event);
 	el0pmu_counter_arm(cpu, event);
@@ -136,6 +142,7 @@ __always_inline void el0pmu_counter_stop(struct el0pmu_cpu *cpu, struct perf_eve
 	cpu->wanted &= ~BIT(hwc->idx);
 	el0pmu_regs_disable(&cpu->regs, BIT(hwc->idx));
 	update(cpu, event);
+	el0pmu_papi_updated(event, false);
 	hwc->state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 
 	/* An overflow that is not handled yet must not fall to the counter's next event. */

@@ -12,6 +12,7 @@
  *	event_base		the raw value last read or loaded. prev_count is
  *				the same, but the host overwrites that.
  *	event_base_rdpmc	a mask of &enum el0pmu_role
+ *	last_tag, last_cpu	see papi.h
  */
 #ifndef EL0PMU_H
 #define EL0PMU_H
@@ -61,7 +62,6 @@ enum el0pmu_side {
  * @winner: the side that the queued handover favours
  * @refused: the side whose flexible events are turned away for the moment
  * @handing_over: a handover is running
- * @crowded_out: a flexible event was turned away because of @owner
  * @handover: has the core schedule both sides' flexible events again
  * @caps: what the hardware can do
  * @regs: the register shadows
@@ -103,7 +103,6 @@ struct el0pmu_cpu {
 	enum el0pmu_side winner;
 	enum el0pmu_side refused;
 	bool handing_over;
-	bool crowded_out;
 	struct irq_work handover;
 
 	struct el0pmu_caps caps;
@@ -324,6 +323,10 @@ void el0pmu_alone_reset(struct el0pmu_cpu *cpu);
 void el0pmu_alone_start_folding(struct el0pmu_cpu *cpu);
 void el0pmu_alone_power_down(struct el0pmu_cpu *cpu);
 void el0pmu_alone_power_up(struct el0pmu_cpu *cpu);
+
+/* sysctl.c */
+int el0pmu_sysctl_init(void);
+void el0pmu_sysctl_exit(void);
 
 /* sysfs.c */
 extern const struct attribute_group *el0pmu_attr_groups[];

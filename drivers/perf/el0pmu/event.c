@@ -5,6 +5,7 @@
 
 #include "alloc.h"
 #include "host.h"
+#include "papi.h"
 
 /* The core publishes the PMU before the hosts are wrapped. */
 static bool events_allowed;
@@ -213,6 +214,8 @@ static int check_and_configure(struct perf_event *event)
 	/* A CPU's count is nobody's own, whatever attr.inherit says. */
 	if (!event->hw.target)
 		config.roles &= ~EL0PMU_BARE;
+	if (el0pmu_papi_opened(event))
+		config.roles |= EL0PMU_PAPI;
 
 	el0pmu_event_configure(event, &config);
 	return group_fits(event) ? 0 : -EINVAL;

@@ -54,7 +54,6 @@ static void apply_here(void *unused)
 	el0pmu_cpu_pause(cpu);
 	el0pmu_global_apply(cpu);
 	el0pmu_cpu_release(cpu);
-	el0pmu_access_review(NULL);
 }
 
 static int enable(bool on)

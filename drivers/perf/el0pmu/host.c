@@ -20,6 +20,7 @@
 
 #include "demand.h"
 #include "host.h"
+#include "papi.h"
 
 struct arm_pmu el0pmu_arm_pmu;
 
@@ -61,9 +62,11 @@ static void our_disable(struct perf_event *event)
 	el0pmu_counter_stop(el0pmu_this_cpu(), event);
 }
 
-static void host_has_started(struct el0pmu_cpu *cpu)
+static __always_inline void host_has_started(struct el0pmu_cpu *cpu)
 {
+	/* It set PMCR_EL0.E behind an ISB. */
 	cpu->regs.started = true;
+	cpu->regs.unsynced = false;
 	cpu->regs.value_known &= cpu->claimed;
 	cpu->access_stale = true;
 	if (unlikely(cpu->global))
@@ -71,11 +74,11 @@ static void host_has_started(struct el0pmu_cpu *cpu)
 				   (read_sysreg(pmuserenr_el0) & ARMV8_PMU_USERENR_ER);
 }
 
-/* With a shared context, this may be our only chance to see a reader arrive. */
+/* Spares the host a commit that would find nothing to do. */
 static __always_inline void release_after_host(struct el0pmu_cpu *cpu)
 {
-	if (EL0PMU_SHARED_CONTEXT || cpu->commit_owed || cpu->wanted || cpu->granted ||
-	    !list_empty(&cpu->waiting))
+	if (cpu->commit_owed || cpu->granted || (cpu->wanted & ~cpu->regs.enabled) ||
+	    (cpu->wanted && !cpu->regs.started) || !list_empty(&cpu->waiting))
 		el0pmu_cpu_release(cpu);
 	else
 		el0pmu_cpu_drop(cpu);
@@ -106,7 +109,13 @@ static void wrap_pmu_enable(struct pmu *pmu)
 		real.pmu_enable(pmu);
 
 	/* Nothing is held if the bracket began before the wrappers were in. */
-	if (likely(cpu->depth))
+	if (unlikely(!cpu->depth))
+		return;
+
+	/* With a shared context, this may be our only chance to see a reader arrive. */
+	if (EL0PMU_SHARED_CONTEXT)
+		el0pmu_cpu_release(cpu);
+	else
 		release_after_host(cpu);
 }
 
@@ -201,9 +210,42 @@ static int wrap_add(struct perf_event *event, int flags)
 	return err == -EAGAIN ? el0pmu_turns_contend(cpu, event) : err;
 }
 
+static bool is_only_host(struct pmu *pmu)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		if (per_cpu(found_hosts, cpu) && per_cpu(found_hosts, cpu) != to_arm_pmu(pmu))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * On some cores PAPI names the host. Where that selects no cluster, it means no
+ * more than PERF_TYPE_RAW. The core starts its search again when a PMU changes
+ * an event's type and declines it.
+ */
+static bool redirect_papi(struct perf_event *event)
+{
+	struct pmu *host = event->pmu;
+
+	if (event->attr.type != host->type || !el0pmu_papi_opened(event) || !is_only_host(host))
+		return false;
+
+	event->attr.type = PERF_TYPE_RAW;
+	if (el0pmu_serves_generic(event))
+		return true;
+
+	event->attr.type = host->type;
+	return false;
+}
+
 static int wrap_event_init(struct perf_event *event)
 {
 	el0pmu_disown_context(&el0pmu_pmu, event->hw.target);
+	if (redirect_papi(event))
+		return -ENOENT;
 
 	/*
 	 * The core offers a generic event to each PMU in turn. Where a generic
@@ -476,7 +518,7 @@ void el0pmu_host_move(struct el0pmu_cpu *cpu, struct perf_event *event, bool off
 
 /**
  * el0pmu_host_decide_access() - let the host set PMUSERENR_EL0 for its own readers
- * @cpu: this CPU, held, but not by the host
+ * @cpu: this CPU, in a commit
  */
 void el0pmu_host_decide_access(struct el0pmu_cpu *cpu)
 {

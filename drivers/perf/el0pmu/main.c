@@ -52,9 +52,13 @@ static int __init el0pmu_init(void)
 	if (err)
 		goto detach_cpus;
 
-	err = el0pmu_global_init();
+	err = el0pmu_sysctl_init();
 	if (err)
 		goto detach_probes;
+
+	err = el0pmu_global_init();
+	if (err)
+		goto remove_sysctl;
 
 	announce();
 	if (el0pmu_core_keeps_pmu(&el0pmu_pmu)) {
@@ -65,6 +69,8 @@ static int __init el0pmu_init(void)
 	el0pmu_events_allow(true);
 	return 0;
 
+remove_sysctl:
+	el0pmu_sysctl_exit();
 detach_probes:
 	el0pmu_probes_detach();
 detach_cpus:
@@ -79,6 +85,7 @@ static void __exit el0pmu_exit(void)
 {
 	el0pmu_events_allow(false);
 	el0pmu_global_exit();
+	el0pmu_sysctl_exit();
 	el0pmu_probes_detach();
 	el0pmu_cpus_detach();
 	el0pmu_host_leave_all();

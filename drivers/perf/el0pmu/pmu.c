@@ -5,7 +5,7 @@
 #include <linux/module.h>
 
 #include "alloc.h"
-#include "el0pmu.h"
+#include "papi.h"
 
 #ifndef CONFIG_ARM_PMU
 struct pmu el0pmu_pmu;
@@ -98,6 +98,9 @@ static int el0pmu_event_idx(struct perf_event *event)
 {
 	if (!EL0PMU_ARCH_DESCRIBES_COUNTER)
 		el0pmu_page_describe(event);
+
+	if (el0pmu_papi_would_misread(event))
+		return EL0PMU_INDEX_NONE;
 
 	return el0pmu_alloc_user_index(event->hw.idx, el0pmu_roles(event));
 }

@@ -152,10 +152,8 @@ bool el0pmu_turns_admit(struct el0pmu_cpu *cpu, struct perf_event *event)
 	if (unlikely(!list_empty(&cpu->waiting)))
 		el0pmu_turns_serve_waiting(cpu);
 
-	if (unlikely(cpu->owner)) {
-		cpu->crowded_out = true;
+	if (unlikely(cpu->owner))
 		return false;
-	}
 
 	if (!el0pmu_is_pinned(event))
 		return likely(!cpu->refused) || cpu->refused != side_of(event);

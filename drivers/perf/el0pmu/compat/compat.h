@@ -19,6 +19,7 @@
 #include <linux/perf_event.h>
 #include <linux/perf/arm_pmu.h>
 #include <linux/sched.h>
+#include <linux/sysctl.h>
 
 #ifdef EL0PMU_HAVE_PMUV3_HEADER
 #include <linux/perf/arm_pmuv3.h>
@@ -153,6 +154,13 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
 }
+#endif
+
+/* A table needs a terminator until register_sysctl() becomes a macro that sizes it. */
+#ifdef register_sysctl
+#define EL0PMU_SYSCTL_TABLE_END
+#else
+#define EL0PMU_SYSCTL_TABLE_END		{}
 #endif
 
 #ifndef IRQ_WORK_INIT_HARD

@@ -93,8 +93,8 @@ static void a_wide_counter_rises_from_zero(struct kunit *test)
 static void a_narrow_counter_resumes_below_zero(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, el0pmu_count_resume(-5, false), -5);
-	KUNIT_EXPECT_EQ(test, el0pmu_count_resume(0, false), -S32_MAX);
-	KUNIT_EXPECT_EQ(test, el0pmu_count_resume(BIT_ULL(50), false), -S32_MAX);
+	KUNIT_EXPECT_EQ(test, el0pmu_count_resume(0, false), -0x7f000000);
+	KUNIT_EXPECT_EQ(test, el0pmu_count_resume(BIT_ULL(50), false), -0x7f000000);
 }
 
 static void a_late_sample_shortens_the_next_period(struct kunit *test)
@@ -109,7 +109,7 @@ static void a_late_sample_shortens_the_next_period(struct kunit *test)
 static void a_long_period_fits_a_narrow_counter(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, el0pmu_count_sample_start(1000, false), -1000);
-	KUNIT_EXPECT_EQ(test, el0pmu_count_sample_start(BIT_ULL(33), false), -S32_MAX);
+	KUNIT_EXPECT_EQ(test, el0pmu_count_sample_start(BIT_ULL(33), false), -0x7f000000);
 	KUNIT_EXPECT_EQ(test, el0pmu_count_sample_start(BIT_ULL(33), true), -(s64)BIT_ULL(33));
 }
 

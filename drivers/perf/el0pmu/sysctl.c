@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * DPDK and PAPI ask for EL0 reads only if kernel.perf_user_access is 1. Where
+ * the kernel has no such file we provide one. Nothing here reads its value.
+ */
+
+#include <linux/sysctl.h>
+
+#include "host.h"
+
+static int user_access = 1;
+static struct ctl_table_header *header;
+
+static struct ctl_table table[] = {
+	{
+		.procname	= "perf_user_access",
+		.data		= &user_access,
+		.maxlen		= sizeof(user_access),
+		.mode		= 0644,
+		.proc_handler	= proc_dointvec_minmax,
+		.extra1		= SYSCTL_ZERO,
+		.extra2		= SYSCTL_ONE,
+	},
+	EL0PMU_SYSCTL_TABLE_END
+};
+
+/**
+ * el0pmu_sysctl_init() - provide the sysctl, unless a host has registered its own
+ *
+ * Return: 0 or -ENOMEM.
+ */
+int el0pmu_sysctl_init(void)
+{
+	if (!IS_ENABLED(CONFIG_SYSCTL) || (EL0PMU_ARCH_DESCRIBES_COUNTER && el0pmu_host_any()))
+		return 0;
+
+	if (!el0pmu_injected_error())
+		header = register_sysctl("kernel", table);
+	return header ? 0 : -ENOMEM;
+}
+
+void el0pmu_sysctl_exit(void)
+{
+	unregister_sysctl_table(header);
+}
