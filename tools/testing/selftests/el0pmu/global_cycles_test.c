@@ -122,6 +122,22 @@ CASE(survives_perf_record, NEED_HOST | NEED_COUNTERS | NEED_SAMPLING)
 	expect_undisturbed_by(_metadata, HOST_ATTR(CYCLES, .sample_period = MILLION));
 }
 
+/* The kernel's driver starts the PMU while the reader's access is in the register. */
+CASE(perf_user_beside_a_reader_gets_cycles_only, NEED_HOST | NEED_COUNTERS)
+{
+	struct peer peer;
+
+	set_global(true);
+	if (peer_fork(&peer)) {
+		counter_open(HOST_ATTR(INSTRUCTIONS));
+		peer_turn(&peer);
+		_exit(el0_access() != ACCESS_CYCLES);
+	}
+	counter_open(ATTR(INSTRUCTIONS));
+	counter_open_in(HOST_ATTR(INSTRUCTIONS), THIS_CPU, -1);
+	EXPECT_TRUE(peer_finish(&peer));
+}
+
 CASE(survives_the_sysctl, NEED_EL0PMU | NEED_SYSCTL)
 {
 	set_global(true);
