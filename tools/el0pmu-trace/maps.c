@@ -8,6 +8,8 @@
 
 #define MAX_ANCESTORS	64
 #define PAGE_BITS	12
+#define PAGE_BYTES	BIT(PAGE_BITS)
+#define SMALL_MAP	(16 * PAGE_BYTES)
 
 static const struct build_id no_build_id;
 
@@ -20,7 +22,9 @@ struct answer {
 };
 
 struct process {
-	struct array maps;	/* pointers */
+	s32 pid;
+	size_t count;
+	struct array large_maps;	/* pointers */
 	const struct answer *last_answer;
 };
 
@@ -56,17 +60,32 @@ static struct mapped_file *get_file(struct maps *maps, const char *path,
 	return file;
 }
 
-static void add_map(struct maps *maps, s32 pid, const struct map *map)
+static void append(struct array *list, const struct map *map)
+{
+	const struct map **slot = array_push(list, sizeof(*slot));
+
+	*slot = map;
+}
+
+static void add_map(struct maps *maps, s32 pid, const struct map *given)
 {
 	struct process *process = table_get(&maps->processes, 0, pid, sizeof(*process));
-	struct map **slot;
+	struct map *map = memcpy(pool_alloc(sizeof(*map)), given, sizeof(*map));
 
-	if (!process->maps.count && pid != KERNEL_PID) {
+	if (!process->count && pid != KERNEL_PID) {
 		maps->user_processes++;
 		maps->last_user_pid = pid;
 	}
-	slot = array_push(&process->maps, sizeof(*slot));
-	*slot = memcpy(pool_alloc(sizeof(*map)), map, sizeof(*map));
+	process->pid = pid;
+	map->serial = process->count++;
+
+	/* perf inject --jit makes a map of each function: too many to search in turn. */
+	if (map->end - map->start > SMALL_MAP || !((map->start | map->end) % PAGE_BYTES)) {
+		append(&process->large_maps, map);
+		return;
+	}
+	for (u64 page = map->start >> PAGE_BITS; page <= map->end >> PAGE_BITS; page++)
+		append(table_get(&maps->small_maps, pid, page, sizeof(struct array)), map);
 }
 
 void maps_add(struct maps *maps, s32 pid, struct map map, const char *path,
@@ -101,46 +120,69 @@ const struct build_id *maps_build_id(const struct maps *maps, const struct mappe
 	return table_find(&maps->build_ids, 0, hash_path(file->path));
 }
 
-/* Finds the newest map of one process, and narrows the bounds of @answer. */
-static const struct map *newest_map(const struct process *process, u64 address, u64 time,
-				    struct answer *answer)
+static bool is_newer(const struct map *a, const struct map *b)
 {
-	const struct map *const *all = process->maps.items, *newest = NULL;
+	return !b || a->time > b->time || (a->time == b->time && a->serial > b->serial);
+}
 
-	for (size_t i = 0; i < process->maps.count; i++) {
+static void narrow(struct answer *answer, u64 first_address, u64 last_address)
+{
+	answer->first_address = MAX(answer->first_address, first_address);
+	answer->last_address = MIN(answer->last_address, last_address);
+}
+
+static void search_list(const struct array *list, u64 address, u64 time, struct answer *answer)
+{
+	const struct map *const *all = list->items;
+
+	for (size_t i = 0; i < list->count; i++) {
 		const struct map *map = all[i];
 
 		if (map->end <= address) {
-			answer->first_address = MAX(answer->first_address, map->end);
+			narrow(answer, map->end, UINT64_MAX);
 		} else if (map->start > address) {
-			answer->last_address = MIN(answer->last_address, map->start - 1);
+			narrow(answer, 0, map->start - 1);
 		} else {
-			answer->first_address = MAX(answer->first_address, map->start);
-			answer->last_address = MIN(answer->last_address, map->end - 1);
+			narrow(answer, map->start, map->end - 1);
 			if (map->time > time)
 				answer->last_time = MIN(answer->last_time, map->time - 1);
-			else if (!newest || map->time >= newest->time)
-				newest = map;
+			else if (is_newer(map, answer->map))
+				answer->map = map;
 		}
 	}
-	return newest;
+}
+
+/* Finds the newest map of one process, and narrows the bounds of @answer. */
+static const struct map *newest_map(const struct maps *maps, const struct process *process,
+				    u64 address, u64 time, struct answer *answer)
+{
+	const struct array *small = table_find(&maps->small_maps, process->pid,
+					       address >> PAGE_BITS);
+
+	answer->map = NULL;
+	search_list(&process->large_maps, address, time, answer);
+	if (small)
+		search_list(small, address, time, answer);
+	if (process->count > process->large_maps.count)
+		narrow(answer, address & -PAGE_BYTES, address | (PAGE_BYTES - 1));
+	return answer->map;
 }
 
 static struct answer search(const struct maps *maps, const struct process *process,
 			    u64 address, u64 time)
 {
 	struct answer answer = {
-		.maps_known = process->maps.count,
+		.maps_known = process->count,
 		.last_address = UINT64_MAX,
 		.last_time = UINT64_MAX,
 	};
-	const struct map *map = newest_map(process, address, time, &answer);
+	const struct map *map = newest_map(maps, process, address, time, &answer);
 	u64 last_time = answer.last_time;
 
 	answer.first_time = map ? map->time : 0;
 	for (int depth = 0; map && map->is_fork && depth < MAX_ANCESTORS; depth++) {
 		process = table_find(&maps->processes, 0, map->parent_pid);
-		map = process ? newest_map(process, address, map->time, &answer) : NULL;
+		map = process ? newest_map(maps, process, address, map->time, &answer) : NULL;
 	}
 	/* What an ancestor mapped after the fork is nothing to this process. */
 	answer.last_time = last_time;
@@ -151,7 +193,7 @@ static struct answer search(const struct maps *maps, const struct process *proce
 static bool holds(const struct answer *answer, const struct process *process, u64 address,
 		  u64 time)
 {
-	return answer->maps_known == process->maps.count &&
+	return answer->maps_known == process->count &&
 	       address >= answer->first_address && address <= answer->last_address &&
 	       time >= answer->first_time && time <= answer->last_time;
 }
@@ -166,7 +208,7 @@ const struct map *maps_find(struct maps *maps, s32 pid, u64 address, u64 time)
 	if (process->last_answer && holds(process->last_answer, process, address, time))
 		return process->last_answer->map;
 
-	answer = table_get(&maps->pages, pid, address >> PAGE_BITS, sizeof(*answer));
+	answer = table_get(&maps->answers, pid, address >> PAGE_BITS, sizeof(*answer));
 	if (!holds(answer, process, address, time))
 		*answer = search(maps, process, address, time);
 	process->last_answer = answer;

@@ -28,6 +28,7 @@ struct map {
 	u64 end;
 	u64 file_offset;
 	struct mapped_file *file;	/* NULL for anonymous memory */
+	size_t serial;			/* orders maps of the same time */
 	bool is_fork;
 	s32 parent_pid;
 };
@@ -36,7 +37,8 @@ struct maps {
 	struct table processes;
 	struct table files;
 	struct table build_ids;
-	struct table pages;
+	struct table small_maps;	/* by process and page */
+	struct table answers;		/* likewise */
 	size_t user_processes;
 	s32 last_user_pid;
 };

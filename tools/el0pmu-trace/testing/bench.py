@@ -64,6 +64,13 @@ def compare(program: str, perf: str, megabytes: int, seed: int, folder: Path) ->
     return met
 
 
+def time_etm(program: str, seed: int, folder: Path) -> None:
+    path = folder / "etm.data"
+    megabytes = generate.write_etm_workload(path, 8 * 10**6, seed) / 1e6
+    seconds = statistics.median(cpu_seconds(program, "etm", str(path)) for _ in range(5))
+    print(f"\n{megabytes:.1f} MB of ETM payload: {seconds:.3f} s, {megabytes / seconds:.0f} MB/s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
@@ -82,6 +89,7 @@ def main() -> None:
             compare(options.program, options.perf, size, options.seed, Path(folder))
             for size in options.megabytes
         ]
+        time_etm(options.program, options.seed, Path(folder))
     sys.exit(not all(met))
 
 

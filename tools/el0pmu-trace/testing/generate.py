@@ -148,6 +148,25 @@ def write_workload(path: Path, size: int, seed: int, scale: Scale) -> int:
     return written
 
 
+def write_etm_workload(path: Path, size: int, seed: int) -> int:
+    """Writes formatted ETMv4 trace of atoms and addresses. Returns the payload's size."""
+    rng, written = random.Random(seed), 0
+    units = [etm.Unit(cpu) for cpu in range(CPUS)]
+    packets = [bytes([0xF8 | atoms]) for atoms in range(8)] * 20
+    packets += [bytes([0x95, 0x80 | rng.getrandbits(7), rng.getrandbits(8)]) for _ in range(60)]
+    with path.open("wb") as out:
+        recording = etm.recording(*units, out=out)
+        while written < size:
+            unit = rng.choice(units)
+            trace = etm.run(0, el1=rng.randrange(1000, 1024))
+            trace += b"".join(rng.choices(packets, k=rng.randrange(20_000)))
+            recording.trace(unit.cpu, payload := etm.frames([(unit.trace_id, trace)]))
+            recording.end_round()
+            written += len(payload)
+        recording.finish()
+    return written
+
+
 def small_spe(pipe: bool) -> bytes:
     rng = random.Random(0)
     recording = spe.recording(pipe=pipe)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Whose a sample is, and what the summary makes of many."""
 
+import collections
 import math
 import random
 import re
@@ -223,6 +224,26 @@ class Symbols(Case):
         run = self.summary()
         self.assertEqual(places(run), [(3, "(old+0x1000)"), (1, "(new+0x1000)")])
         self.assertIn("/old is not here", run.out)
+
+    def test_any_maps_against_a_plain_search(self):
+        rng, maps, expected = random.Random(4), [], collections.Counter()
+        for i in range(60):
+            grain = rng.choice((64, 4096))
+            start = BASE + grain * rng.randrange(0x20000 // grain)
+            span = range(start, start + grain * rng.randint(1, 20))
+            self.recording.time = rng.randrange(20)
+            self.recording.mmap(1, span, 0, f"[{i}]")
+            maps.append((self.recording.time, i, span))
+        pc = BASE
+        for _ in range(3000):
+            # Mostly near the last, where a remembered answer is tried first.
+            pc, time = BASE + (pc + 4 * rng.randint(-50, 150)) % 0x20000, rng.randrange(25)
+            self.hit(1, pc, time)
+            if found := [m for m in maps if m[0] <= time and pc in m[2]]:
+                _, i, span = max(found)
+                expected[f"([{i}]+{pc - span.start:#x})"] += 1
+        named = [place for place in places(self.summary("--top=0")) if len(place) == 2]
+        self.assertEqual({place: count for count, place in named}, expected)
 
     def test_another_build_gives_no_symbols(self):
         self.install("rebuilt", build_id=b"\xee" * 20)

@@ -4,18 +4,9 @@
 import os
 from collections.abc import Iterator
 
-from vmtest import OUT, TOP, Job, Tester, debian
+from vmtest import OUT, TOP, Job, Tester, debian, host
 
-HOST_PACKAGES = [
-    "clang",
-    "g++",
-    "libclang-rt-dev",
-    "libelf-dev",
-    "libopencsd-dev",
-    "libzstd-dev",
-    "time",
-    "zstd",
-]
+HOST_PACKAGES = ["g++", "libelf-dev", "libopencsd-dev", "libzstd-dev", "time", "zstd"]
 
 # The Makefile's name for a folder, from which its targets are named.
 BUILD = os.path.relpath(OUT, TOP)
@@ -30,6 +21,7 @@ def reader(t: Tester) -> None:
 
 
 def fuzz(t: Tester) -> None:
+    host.install(["clang", "libclang-rt-dev"])
     t.make(f"{BUILD}/trace/fuzz")
     t.host("make", "-s", f"O={BUILD}", "fuzz-trace", name="a minute of fuzzing")
 
