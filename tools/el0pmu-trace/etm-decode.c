@@ -210,19 +210,6 @@ static void on_ptm(const void *context, const ocsd_datapath_op_t operation,
 	}, size, index);
 }
 
-/*
- * OpenCSD has one packet processor for ETMv4 and ETE, but the C interface of
- * 1.3 can only watch it under the first name. It then takes the version from
- * TRCIDR1, so that is where ETE's, from TRCDEVARCH, has to go.
- */
-static u32 idr1_of(const struct etm_unit *unit)
-{
-	if (unit->protocol != ETM_ETE)
-		return unit->idr1;
-	return (unit->idr1 & ~0xff0) | (unit->devarch >> 12 & 0xf) << 8 |
-	       (unit->devarch >> 16 & 0xf) << 4;
-}
-
 static void add_channel(struct etm *etm, struct decoder *decoder, struct etm_unit *unit, u8 id)
 {
 	const ocsd_etmv3_cfg etmv3 = {
@@ -234,7 +221,7 @@ static void add_channel(struct etm *etm, struct decoder *decoder, struct etm_uni
 		.reg_trc_id = id, .arch_ver = ARCH_V7, .core_prof = profile_CortexA,
 	};
 	const ocsd_etmv4_cfg etmv4 = {
-		.reg_idr0 = unit->idr0, .reg_idr1 = idr1_of(unit), .reg_idr2 = unit->idr2,
+		.reg_idr0 = unit->idr0, .reg_idr1 = unit->idr1, .reg_idr2 = unit->idr2,
 		.reg_idr8 = unit->idr8, .reg_configr = unit->config, .reg_traceidr = id,
 		.arch_ver = ARCH_AA64, .core_prof = profile_CortexA,
 	};
@@ -246,6 +233,7 @@ static void add_channel(struct etm *etm, struct decoder *decoder, struct etm_uni
 		[ETM_V3] = { OCSD_BUILTIN_DCD_ETMV3, &etmv3, on_etmv3 },
 		[ETM_PTM] = { OCSD_BUILTIN_DCD_PTM, &ptm, on_ptm },
 		[ETM_V4] = { OCSD_BUILTIN_DCD_ETMV4I, &etmv4, on_etmv4 },
+		/* One packet processor does both, and 1.3's C interface lacks ETE's name. */
 		[ETM_ETE] = { OCSD_BUILTIN_DCD_ETMV4I, &etmv4, on_etmv4 },
 	}, *protocol = &protocols[unit->protocol];
 	struct channel *channel = pool_alloc(sizeof(*channel));

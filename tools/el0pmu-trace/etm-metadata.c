@@ -107,8 +107,6 @@ static void read_registers(struct etm_unit *unit, u64 magic, const u8 *words)
 	unit->idr2 = load64(words + 32);
 	unit->idr8 = load64(words + 40);
 	unit->protocol = magic == MAGIC_ETE ? ETM_ETE : ETM_V4;
-	if (magic == MAGIC_ETE)
-		unit->devarch = load64(words + 56);
 }
 
 static u64 request_of(const struct recording *recording, u32 pmu_type)

@@ -25,7 +25,7 @@ struct etm_unit {
 	enum etm_protocol protocol;
 	u32 config;		/* ETMCR or TRCCONFIGR */
 	u32 ccer, idr;		/* of ETMv3 and PTM */
-	u32 idr0, idr1, idr2, idr8, devarch;
+	u32 idr0, idr1, idr2, idr8;
 	u64 request;		/* the event's attr.config */
 
 	u8 trace_id;		/* 0 if it has none */

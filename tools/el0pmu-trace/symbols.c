@@ -239,22 +239,6 @@ static bool address_of(const struct mapped_file *file, u64 offset, u64 *address)
 	return false;
 }
 
-static const struct symbol *symbol_at(const struct array *sorted, u64 address)
-{
-	const struct symbol *all = sorted->items;
-	size_t low = 0, high = sorted->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (all[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < all[low - 1].end ? &all[low - 1] : NULL;
-}
-
 const char *symbols_describe(const struct symbol_paths *paths, const struct maps *maps,
 			     struct mapped_file *file, u64 offset)
 {
@@ -269,8 +253,8 @@ const char *symbols_describe(const struct symbol_paths *paths, const struct maps
 	}
 	if (!address_of(file, offset, &address))
 		return NULL;
-	symbol = symbol_at(&file->symbols->sorted, address);
-	if (!symbol)
+	symbol = array_floor(&file->symbols->sorted, sizeof(*symbol), address);
+	if (!symbol || address >= symbol->end)
 		return NULL;
 
 	if (!strncmp(symbol->name, "_Z", 2))

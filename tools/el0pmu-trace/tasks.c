@@ -25,18 +25,7 @@ struct cpu {
 /* The last moment at or before @time, or NULL. */
 static struct moment *moment_at(const struct array *timeline, u64 time)
 {
-	struct moment *moments = timeline->items;
-	size_t low = 0, high = timeline->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (moments[middle].time <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? &moments[low - 1] : NULL;
+	return array_floor(timeline, sizeof(struct moment), time);
 }
 
 static void add_moment(struct array *timeline, struct moment moment)

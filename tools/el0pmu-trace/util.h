@@ -69,4 +69,24 @@ struct array {
 /* Appends a zeroed item of @size bytes. Earlier items may move. */
 void *array_push(struct array *array, size_t size);
 
+/*
+ * For items of @size bytes that start with a u64 and are sorted by it: the last
+ * that is at most @key, or NULL.
+ */
+static inline void *array_floor(const struct array *array, size_t size, u64 key)
+{
+	size_t low = 0, high = array->count;
+	char *items = array->items;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (*(u64 *)(items + middle * size) <= key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? items + (low - 1) * size : NULL;
+}
+
 #endif

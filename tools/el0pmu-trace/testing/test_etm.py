@@ -175,14 +175,14 @@ class Attribution(EtmCase):
         self.assertEqual((shares(report), report["notes"]), ({(7, 0): 3 * len(trace)}, []))
 
     def test_snapshot(self):
-        old, new = etm.run(5, el1=7), etm.run(15, el1=8)
+        old, new = etm.run(5, el1=7), etm.run(15)
         flags = AUX_UNFORMATTED | perfdata.AUX_OVERWRITE
         recording = etm.recording(Unit(0))
         recording.announce(0, 5000 + len(old), 4000, flags)
         recording.announce(0, 5000 + len(old + new), len(new), flags)
         recording.buffer(0, 5000, old + new)
         report = self.report(recording)
-        self.assertEqual(shares(report), {(7, 0): len(old), (8, 0): len(new)})
+        self.assertEqual(shares(report), {(7, 0): len(old), (None, 0): len(new)})
         self.assertEqual(report["missing_bytes"], 0)
 
     def test_missing_pid_is_explained(self):

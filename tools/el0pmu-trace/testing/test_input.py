@@ -37,12 +37,13 @@ class Containers(Case):
     def test_compressed_records(self):
         recording, names = spe.recording(), perfdata.Recording(pipe=True)
         # Enough to fill the reader's window several times.
-        for tid in range(1, 6000):
+        tids = range(1, 6000)
+        for tid in tids:
             names.comm(tid, tid, f"thread {tid}".encode())
         recording.add(perfdata.compressed(names.contents()[names.data_offset :], piece=9001))
-        recording.trace(0, *(spe.sample(4, spe.context(1, tid)) for tid in (1, 5999)))
+        recording.trace(0, b"".join(spe.sample(4, spe.context(1, tid)) for tid in tids))
         run = self.trace(recording, "spe", "--csv")
-        self.assertEqual(run.column("comm"), ["thread 1", "thread 5999"])
+        self.assertEqual(set(run.column("comm")), {f"thread {tid}" for tid in tids})
 
     def test_records_that_are_of_no_use_are_passed_over(self):
         recording = spe.recording(pipe=True)

@@ -225,6 +225,12 @@ class Symbols(Case):
         self.assertEqual(places(run), [(3, "(old+0x1000)"), (1, "(new+0x1000)")])
         self.assertIn("/old is not here", run.out)
 
+    def test_small_map_beside_an_unmapped_page(self):
+        self.recording.mmap(1, range(BASE + 0x1040, BASE + 0x1080), 0, "[jit]")
+        self.hit(1, BASE)
+        self.hit(1, BASE + 0x1044)
+        self.assertEqual(places(self.summary()), [(1,), (1, "([jit]+0x4)")])
+
     def test_any_maps_against_a_plain_search(self):
         rng, maps, expected = random.Random(4), [], collections.Counter()
         for i in range(60):
