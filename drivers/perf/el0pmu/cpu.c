@@ -74,8 +74,11 @@ static int cpu_arrives(unsigned int number)
 		return err;
 
 	host = cpu->host ?: el0pmu_host_find(number);
-	if (IS_ERR(host))
+	if (IS_ERR(host)) {
+		pr_err("cannot count on CPU%u: looking for its driver gave %pe\n", number, host);
+		/* That fails a load, but is no reason to keep a CPU offline later. */
 		return hotplug_state ? 0 : PTR_ERR(host);
+	}
 
 	local_irq_disable();
 	el0pmu_cpu_hold(cpu);

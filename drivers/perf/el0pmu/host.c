@@ -385,6 +385,12 @@ static bool is_pmuv3_driver(struct pmu *pmu)
 	       (!first_host || host->handle_irq == real.handle_irq);
 }
 
+/* Never called: its address tells the probe from other events. */
+static void mark_of_probe(struct perf_event *event, struct perf_sample_data *data,
+			  struct pt_regs *regs)
+{
+}
+
 /**
  * el0pmu_host_find() - find a CPU's host, and take it on
  * @cpu: an online CPU that has a PMUv3
@@ -402,7 +408,7 @@ struct pmu *el0pmu_host_find(unsigned int cpu)
 	struct perf_event *probe;
 	struct pmu *pmu;
 
-	probe = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, &real);
+	probe = perf_event_create_kernel_counter(&attr, cpu, NULL, mark_of_probe, NULL);
 	if (IS_ERR(probe))
 		return PTR_ERR(probe) == -ENOENT ? NULL : ERR_CAST(probe);
 
@@ -427,7 +433,7 @@ struct pmu *el0pmu_host_find(unsigned int cpu)
  */
 bool el0pmu_host_is_probe(const struct perf_event *event)
 {
-	return event->overflow_handler_context == &real;
+	return event->overflow_handler == mark_of_probe;
 }
 
 /**
