@@ -171,8 +171,12 @@ static u32 roles(const struct perf_event_attr *attr, u32 number, u32 threshold)
 		return roles;
 
 	/* A sampling event's counter is rewound at each sample: no use to a bare mrs. */
-	if (roles && attr->inherit && !attr->sample_period)
-		roles |= EL0PMU_BARE;
+	if (roles && !attr->sample_period) {
+		if (attr->inherit)
+			roles |= EL0PMU_BARE;
+		else if (attr->config1 & EL0PMU_LONG)
+			roles |= EL0PMU_BARE_IF_UNMAPPED;
+	}
 	if (number == EL0PMU_EVENT_OWN_PMU && attr->pinned && attr->exclusive)
 		roles |= EL0PMU_OWNER;
 

@@ -54,6 +54,7 @@ struct el0pmu_machine {
  * @EL0PMU_READER: grants EL0 reads
  * @EL0PMU_CYCLES: the cycle counter can count it
  * @EL0PMU_BARE: read by a bare mrs, so it takes the cycle counter from others
+ * @EL0PMU_BARE_IF_UNMAPPED: the same while it has no page, but it yields to global_cycles
  * @EL0PMU_OWNER: stands for the whole PMU
  * @EL0PMU_GLOBAL: the free-running counter of global_cycles
  * @EL0PMU_PINS_CONTEXT: holds a pin on its perf context
@@ -63,10 +64,11 @@ enum el0pmu_role {
 	EL0PMU_READER		= BIT(0),
 	EL0PMU_CYCLES		= BIT(1),
 	EL0PMU_BARE		= BIT(2),
-	EL0PMU_OWNER		= BIT(3),
-	EL0PMU_GLOBAL		= BIT(4),
-	EL0PMU_PINS_CONTEXT	= BIT(5),
-	EL0PMU_PAPI		= BIT(6),
+	EL0PMU_BARE_IF_UNMAPPED	= BIT(3),
+	EL0PMU_OWNER		= BIT(4),
+	EL0PMU_GLOBAL		= BIT(5),
+	EL0PMU_PINS_CONTEXT	= BIT(6),
+	EL0PMU_PAPI		= BIT(7),
 };
 
 /**

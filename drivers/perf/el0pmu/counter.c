@@ -217,11 +217,28 @@ static void suspend_global(struct el0pmu_cpu *cpu)
 	list_add(&cpu->global->active_entry, &cpu->waiting);
 }
 
-static void clear_cycle_counter(struct el0pmu_cpu *cpu)
+/* How badly an event needs the cycle counter itself. The needier one has it. */
+enum need { NEEDS_ANY_COUNTER, NEED_OF_UNMAPPED, NEED_OF_GLOBAL, NEED_OF_BARE };
+
+static __always_inline enum need need_of(const struct perf_event *event)
+{
+	u32 roles = el0pmu_roles(event);
+
+	if (roles & EL0PMU_BARE)
+		return NEED_OF_BARE;
+	if (roles & EL0PMU_GLOBAL)
+		return NEED_OF_GLOBAL;
+
+	/* With no page to give an index, the program must be reading PMCCNTR_EL0. */
+	return (roles & EL0PMU_BARE_IF_UNMAPPED) && !READ_ONCE(event->rb) ? NEED_OF_UNMAPPED :
+									    NEEDS_ANY_COUNTER;
+}
+
+static void clear_cycle_counter(struct el0pmu_cpu *cpu, enum need need)
 {
 	struct perf_event *holder = el0pmu_event_on(cpu, EL0PMU_CYCLE_COUNTER);
 
-	if (!holder || (el0pmu_is_ours(holder) && (el0pmu_roles(holder) & EL0PMU_BARE)))
+	if (!holder || (el0pmu_is_ours(holder) && need_of(holder) >= need))
 		return;
 
 	if (holder == cpu->global) {
@@ -249,10 +266,11 @@ static void refill_cycle_counter(struct el0pmu_cpu *cpu)
 	}
 }
 
-static __always_inline int claim_free_counter(struct el0pmu_cpu *cpu, struct perf_event *event)
+static __always_inline int claim_free_counter(struct el0pmu_cpu *cpu, struct perf_event *event,
+					      u32 roles)
 {
 	u32 free = el0pmu_claimable_counters(cpu);
-	int counter = el0pmu_alloc_take(&free, el0pmu_roles(event), &cpu->caps);
+	int counter = el0pmu_alloc_take(&free, roles, &cpu->caps);
 
 	if (counter < 0)
 		return counter;
@@ -277,8 +295,8 @@ static noinline int claim_specially(struct el0pmu_cpu *cpu, struct perf_event *e
 		return 0;
 	}
 
-	clear_cycle_counter(cpu);
-	err = claim_free_counter(cpu, event);
+	clear_cycle_counter(cpu, need_of(event));
+	err = claim_free_counter(cpu, event, el0pmu_roles(event) | EL0PMU_BARE);
 	if (event == cpu->global && !err)
 		cpu->unpausable = EL0PMU_CYCLE_BIT;
 	else if (event->hw.idx == EL0PMU_CYCLE_COUNTER)
@@ -295,11 +313,10 @@ static noinline int claim_specially(struct el0pmu_cpu *cpu, struct perf_event *e
  */
 __always_inline int el0pmu_counter_claim(struct el0pmu_cpu *cpu, struct perf_event *event)
 {
-	if (unlikely(cpu->owner ||
-		     (el0pmu_roles(event) & (EL0PMU_BARE | EL0PMU_GLOBAL | EL0PMU_OWNER))))
+	if (unlikely(cpu->owner || (el0pmu_roles(event) & EL0PMU_OWNER) || need_of(event)))
 		return claim_specially(cpu, event);
 
-	return claim_free_counter(cpu, event);
+	return claim_free_counter(cpu, event, el0pmu_roles(event));
 }
 
 /**

@@ -213,7 +213,7 @@ static int check_and_configure(struct perf_event *event)
 
 	/* A CPU's count is nobody's own, whatever attr.inherit says. */
 	if (!event->hw.target)
-		config.roles &= ~EL0PMU_BARE;
+		config.roles &= ~(EL0PMU_BARE | EL0PMU_BARE_IF_UNMAPPED);
 	if (el0pmu_papi_opened(event))
 		config.roles |= EL0PMU_PAPI;
 

@@ -78,6 +78,8 @@ static void readers_get_their_roles(struct kunit *test)
 			EL0PMU_READER);
 	KUNIT_EXPECT_EQ(test, decode(ATTR(.config = 0x11, .inherit = 1), 0), EL0PMU_CYCLES);
 	KUNIT_EXPECT_EQ(test, decode(ATTR(.config = 0x11, .config1 = 2), 0), cycles);
+	KUNIT_EXPECT_EQ(test, decode(ATTR(.config = 0x11, .config1 = 3), 0),
+			cycles | EL0PMU_BARE_IF_UNMAPPED);
 	KUNIT_EXPECT_EQ(test, decode(ATTR(.config = 0x11, .config1 = 2, .inherit = 1), 0),
 			cycles | EL0PMU_BARE);
 	KUNIT_EXPECT_EQ(test, decode(ATTR(.config = 0x11, .config1 = 2, .inherit = 1,
