@@ -7,13 +7,13 @@
 
 static inline uint64_t el0pmu_mul_shift(uint64_t value, uint32_t mult, unsigned int shift)
 {
-	return (unsigned __int128)value * mult >> shift;
+	return (__uint128_t)value * mult >> shift;
 }
 
 /* @value * @mult / @divisor, to the nearest, saturating. */
 static inline uint64_t el0pmu_mul_div(uint64_t value, uint64_t mult, uint64_t divisor)
 {
-	unsigned __int128 result = ((unsigned __int128)value * mult + divisor / 2) / divisor;
+	__uint128_t result = ((__uint128_t)value * mult + divisor / 2) / divisor;
 
 	return result > UINT64_MAX ? UINT64_MAX : result;
 }

@@ -18,7 +18,7 @@ extern "C" {
 #endif
 
 #define EL0PMU_CHECK	__attribute__((__warn_unused_result__))
-#define EL0PMU_INLINE	static __inline__ __attribute__((__always_inline__))
+#define EL0PMU_INLINE	static inline __attribute__((__always_inline__))
 
 #define EL0PMU_MAX_EVENTS	32
 #define EL0PMU_MAX_REGIONS	1024
@@ -80,82 +80,68 @@ const char *el0pmu_backend_name(unsigned int backend);
 /* Private: every case that the inline read declines. */
 int el0pmu_read_slow_(struct el0pmu_set *set, uint64_t *counts, unsigned int n, int ordered);
 
-#ifdef __aarch64__
-EL0PMU_INLINE const void *el0pmu_thread_(void)
-{
-	const void *thread;
-
-	/* Volatile, since a coroutine can change threads within one function. */
-	__asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(thread));
-	return thread;
-}
-
+#ifdef __AARCH64EL__
 /*
- * One pass of perf's seqlock. An mrs names its counter in the opcode, so the
- * page's index and width choose one of the library's stubs, which adds that
- * counter to x16. If there is no counter to read, the stub changes w17 instead,
- * and the one comparison that follows catches that too.
+ * One pass of perf's seqlock. The first load takes the page's lock, index and
+ * offset together. An mrs names its counter in the opcode, so the index and the
+ * width choose one of the library's stubs, which adds that counter to x16. If
+ * there is no counter to read, the stub changes the lock in w17 instead, and
+ * the one comparison that follows catches that too.
  */
 #define EL0PMU_PASS_(barrier)							\
-	__asm__ __volatile__(							\
-		"ldp	w17, w15, [%3, %5]\n\t"					\
-		"ldr	x16, [%3, %6]\n\t"					\
-		"ldrh	w30, [%3, %7]\n\t"					\
-		"add	x15, %4, x15, lsl #6\n\t"				\
-		"add	x15, x15, x30, lsr #1\n\t"				\
-		barrier								\
-		"blr	x15\n\t"						\
-		"ldr	w15, [%3, %5]"						\
-		: "=&r"(after), "=&r"(sum), "=&r"(before)			\
-		: "r"(base), "r"(stubs),					\
-		  "i"(offsetof(struct perf_event_mmap_page, lock)),		\
-		  "i"(offsetof(struct perf_event_mmap_page, offset)),		\
-		  "i"(offsetof(struct perf_event_mmap_page, pmc_width))		\
-		: "x30", "memory")
+	__asm__ __volatile__("ldp	x17, x16, [%2, %4]\n\t"			\
+			     "ldrh	w15, [%2, %5]\n\t"			\
+			     "eor	x15, x15, x17, lsr #32\n\t"		\
+			     "add	x15, %3, x15, lsl #4\n\t"		\
+			     barrier						\
+			     "blr	x15\n\t"				\
+			     "ldr	w15, [%2, %4]\n\t"			\
+			     "str	x16, %1\n\t"				\
+			     "eor	%w0, w15, w17"				\
+			     : "=r"(changed), "=m"(*count)			\
+			     : "r"(page), "r"(stubs), EL0PMU_FIELD_(lock),	\
+			       EL0PMU_FIELD_(pmc_width)				\
+			     : "x15", "x16", "x17", "x30", "memory")
+#define EL0PMU_FIELD_(name) "i"(offsetof(struct perf_event_mmap_page, name))
 
-EL0PMU_INLINE int el0pmu_try_page_(const struct perf_event_mmap_page *page, const void *stubs,
-				   uint64_t *count, int ordered)
+EL0PMU_INLINE long el0pmu_declined_(const struct perf_event_mmap_page *page, const void *stubs,
+				    uint64_t *count, int ordered)
 {
-	/* Left to choose, GCC loads this into x15 and then has to move it. */
-	register const void *base __asm__("x14") = page;
-	register uint32_t after __asm__("x15");
-	register uint64_t sum __asm__("x16");
-	register uint32_t before __asm__("x17");
-	uint64_t value;
-	int same;
+	uint32_t changed;
 
 	if (ordered)
 		EL0PMU_PASS_("isb\n\t");
 	else
 		EL0PMU_PASS_("");
-	/* Leave the fixed registers before a sanitizer can insert a call. */
-	value = sum;
-	same = before == after;
-	*count = value;
-	return same;
+	return __builtin_expect(changed != 0, 0);
 }
 
 EL0PMU_INLINE int el0pmu_try_(const struct el0pmu_set *set, uint64_t *counts, unsigned int n,
 			      int ordered)
 {
-	const void *self = el0pmu_thread_(), *owner = set->thread_, *stubs = set->stubs_;
+	uintptr_t foreign, owner;
+	const void *stubs;
 	unsigned int i;
 
-	/* fork() wipes the set, so this also stops a child, which has no pages. */
-	if (__builtin_expect(owner != self || n - 1 >= EL0PMU_MAX_EVENTS, 0))
-		return 0;
-	if (__builtin_expect(!el0pmu_try_page_(set->page_[0], stubs, counts, ordered), 0))
+	/*
+	 * fork() wipes the set, so this also stops a child, which has no pages.
+	 * In C, the thread pointer could be kept across a coroutine's move.
+	 */
+	__asm__ __volatile__("ldp	%1, %2, [%3]\n\t"
+			     "mrs	%0, tpidr_el0\n\t"
+			     "eor	%0, %0, %1"
+			     : "=r"(foreign), "=r"(owner), "=r"(stubs) : "r"(set) : "memory");
+	if (__builtin_expect(foreign || n - 1 >= EL0PMU_MAX_EVENTS, 0) ||
+	    el0pmu_declined_(set->page_[0], stubs, counts, ordered))
 		return 0;
 	if (__builtin_constant_p(n)) {
 #pragma GCC unroll 8
 		for (i = 1; i < n; i++)
-			if (__builtin_expect(!el0pmu_try_page_(set->page_[i], stubs,
-							       &counts[i], 0), 0))
+			if (el0pmu_declined_(set->page_[i], stubs, &counts[i], 0))
 				return 0;
 	} else {
 		for (i = 1; i < n; i++)
-			if (__builtin_expect(!el0pmu_try_page_(set->page_[i], stubs,
-							       &counts[i], 0), 0))
+			if (el0pmu_declined_(set->page_[i], stubs, &counts[i], 0))
 				return 0;
 	}
 	return 1;
@@ -210,6 +196,8 @@ EL0PMU_CHECK EL0PMU_INLINE int el0pmu_read_overhead(struct el0pmu_set *set, uint
 	unsigned int round, i;
 	int err;
 
+	for (i = 0; i < n; i++)
+		least[i] = UINT64_MAX;
 	for (round = 0; round < EL0PMU_OVERHEAD_ROUNDS; round++) {
 		err = ordered ? el0pmu_read(set, a, n) : el0pmu_read_unordered(set, a, n);
 		if (__builtin_expect(err, 0))
@@ -218,7 +206,7 @@ EL0PMU_CHECK EL0PMU_INLINE int el0pmu_read_overhead(struct el0pmu_set *set, uint
 		if (__builtin_expect(err, 0))
 			return err;
 		for (i = 0; i < n; i++)
-			if (!round || b[i] - a[i] < least[i])
+			if (b[i] - a[i] < least[i])
 				least[i] = b[i] - a[i];
 	}
 	return 0;

@@ -6,18 +6,21 @@
 #include "el0pmu.h"
 #include "util.h"
 
-static __thread char formatted[320];
 /* Reads set this in signal handlers, where dynamic TLS must not allocate. */
-static __thread const char *last __attribute__((tls_model("initial-exec")));
+static __thread struct {
+	const char *message;
+} last __attribute__((tls_model("initial-exec")));
+
+static __thread char formatted[320];
 
 const char *el0pmu_error(void)
 {
-	return last ?: "no error";
+	return last.message ?: "no error";
 }
 
 int el0pmu_fail_static(int err, const char *message)
 {
-	last = message;
+	last.message = message;
 	return -err;
 }
 

@@ -89,14 +89,16 @@ static int check_size(const struct el0pmu_pmu *pmu, const struct el0pmu_event *e
 		      unsigned int size)
 {
 	int counters = el0pmu_pmu_counters(pmu), needed = size;
+	bool cycle_counter = el0pmu_pmu_has_cycle_counter(pmu);
 
 	for (unsigned int i = 0; i < size; i++)
-		if (events[i].number == EL0PMU_EVENT_CYCLES)
+		if (cycle_counter && events[i].number == EL0PMU_EVENT_CYCLES)
 			needed = size - 1;
 	if (counters < 0 || needed <= counters)
 		return 0;
-	return el0pmu_fail(E2BIG, "the set needs %d event counter%s, but this machine has %d, and one for cycles",
-			   needed, needed == 1 ? "" : "s", counters);
+	return el0pmu_fail(E2BIG, "the set needs %d event counter%s, but this machine has %d, and %s",
+			   needed, needed == 1 ? "" : "s", counters,
+			   cycle_counter ? "one for cycles" : "global_cycles has the cycle counter");
 }
 
 int el0pmu_group_open(struct el0pmu_group *group, const struct el0pmu_pmu *pmu,

@@ -16,11 +16,11 @@ static struct sigaction previous;
 
 static bool decline_read(ucontext_t *context)
 {
-#ifdef __aarch64__
+#ifdef __AARCH64EL__
 	uintptr_t stubs = (uintptr_t)el0pmu_stubs;
 
-	if (context->uc_mcontext.pc - stubs < EL0PMU_STUB_INDICES * EL0PMU_STUB_BYTES) {
-		context->uc_mcontext.pc = stubs;
+	if (context->uc_mcontext.pc - stubs < EL0PMU_STUBS * EL0PMU_STUB_BYTES) {
+		context->uc_mcontext.pc = (uintptr_t)el0pmu_stub(0, 64);
 		return true;
 	}
 #endif

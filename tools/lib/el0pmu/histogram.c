@@ -47,7 +47,7 @@ uint64_t el0pmu_histogram_merge(struct el0pmu_histogram *into,
 uint64_t el0pmu_histogram_percentile(const struct el0pmu_histogram *histogram, uint64_t count,
 				     unsigned int percent)
 {
-	uint64_t rank = ((unsigned __int128)count * percent + 99) / 100, low;
+	uint64_t rank = ((__uint128_t)count * percent + 99) / 100, low;
 	unsigned int i = el0pmu_bucket_of(~histogram->inverse_min);
 
 	if (rank == count)

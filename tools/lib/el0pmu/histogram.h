@@ -15,15 +15,15 @@ struct el0pmu_histogram {
 	uint64_t bucket[EL0PMU_BUCKETS];
 };
 
-/* With one writer, whole loads and stores are enough. */
+/* With one writer, whole loads and stores are enough. GCC's atomics make longer code. */
 static inline uint64_t el0pmu_load(const uint64_t *word)
 {
-	return __atomic_load_n(word, __ATOMIC_RELAXED);
+	return *(const volatile uint64_t *)word;
 }
 
 static inline void el0pmu_store(uint64_t *word, uint64_t value)
 {
-	__atomic_store_n(word, value, __ATOMIC_RELAXED);
+	*(volatile uint64_t *)word = value;
 }
 
 static inline unsigned int el0pmu_bucket_of(uint64_t value)
@@ -36,11 +36,12 @@ static inline unsigned int el0pmu_bucket_of(uint64_t value)
 static inline void el0pmu_histogram_add(struct el0pmu_histogram *histogram, uint64_t value)
 {
 	uint64_t *bucket = &histogram->bucket[el0pmu_bucket_of(value)];
+	uint64_t inverse_min = histogram->inverse_min, max = histogram->max;
 
 	el0pmu_store(&histogram->total, histogram->total + value);
-	if (unlikely(~value > histogram->inverse_min))
+	if (unlikely(~value > inverse_min))
 		el0pmu_store(&histogram->inverse_min, ~value);
-	if (unlikely(value > histogram->max))
+	if (unlikely(value > max))
 		el0pmu_store(&histogram->max, value);
 	el0pmu_store(bucket, *bucket + 1);
 }

@@ -185,12 +185,10 @@ const struct el0pmu_name el0pmu_names[] = {
 
 const unsigned int el0pmu_nr_names = ARRAY_SIZE(el0pmu_names);
 
-#define COMMON_CASE(name, number) case number: return #name;
-
 const char *el0pmu_common_name(unsigned int number)
 {
-	switch (number) {
-	EL0PMU_COMMON_EVENTS(COMMON_CASE)
-	}
+	for (unsigned int i = 0; i < ARRAY_SIZE(el0pmu_names); i++)
+		if (el0pmu_names[i].kind == EL0PMU_NAME_COMMON && el0pmu_names[i].number == number)
+			return el0pmu_names[i].name;
 	return NULL;
 }

@@ -29,8 +29,8 @@ static void thread_exits(void *unused)
 
 	lock_sets();
 	LIST_FOREACH(set, &sets, link) {
-		if (pthread_equal(set->owner, pthread_self())) {
-			set->owner = 0;
+		if (set->owner == el0pmu_self()) {
+			set->owner = NULL;
 			set->public.thread_ = NULL;
 		}
 	}
@@ -52,7 +52,6 @@ int el0pmu_own(struct set *set)
 	err = init_error ?: pthread_setspecific(exit_key, &sets);
 	if (err)
 		return el0pmu_fail(err, "cannot register for the thread's exit");
-	set->owner = pthread_self();
 	lock_sets();
 	LIST_INSERT_HEAD(&sets, set, link);
 	unlock_sets();

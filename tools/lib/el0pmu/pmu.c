@@ -9,9 +9,9 @@
 
 #include "pmu.h"
 
-int el0pmu_allowed_cpus(el0pmu_cpus_t cpus)
+int el0pmu_allowed_cpus(struct el0pmu_cpus *cpus)
 {
-	if (sched_getaffinity(0, sizeof(el0pmu_cpus_t), cpus))
+	if (sched_getaffinity(0, sizeof(*cpus), cpus->mask))
 		return el0pmu_fail(errno, "cannot get the CPU affinity: %m");
 	return 0;
 }
@@ -101,6 +101,15 @@ long el0pmu_pmu_cap(const struct el0pmu_pmu *pmu, const char *name)
 		least = MIN(least, cap);
 	}
 	return least;
+}
+
+bool el0pmu_pmu_has_cycle_counter(const struct el0pmu_pmu *pmu)
+{
+	char value[4] = "N";
+
+	if (pmu->is_el0pmu)
+		el0pmu_read_text(value, sizeof(value), EL0PMU_PARAMETERS "/global_cycles");
+	return *value == 'N';
 }
 
 static int fail_access(const struct el0pmu_pmu *pmu, const struct perf_event_attr *attr, int err)

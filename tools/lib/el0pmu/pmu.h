@@ -10,13 +10,22 @@
 
 #define EL0PMU_DEVICES		"/sys/bus/event_source/devices"
 #define EL0PMU_SYSCTL		"/proc/sys/kernel"
+#define EL0PMU_PARAMETERS	"/sys/module/el0pmu/parameters"
 #define EL0PMU_MAX_CLUSTERS	4
 
 /* The most that an arm64 kernel can have, which is more than a cpu_set_t holds. */
 #define EL0PMU_MAX_CPUS		4096
-typedef cpu_set_t el0pmu_cpus_t[EL0PMU_MAX_CPUS / CPU_SETSIZE];
 
-int el0pmu_allowed_cpus(el0pmu_cpus_t cpus);
+struct el0pmu_cpus {
+	cpu_set_t mask[EL0PMU_MAX_CPUS / CPU_SETSIZE];
+};
+
+int el0pmu_allowed_cpus(struct el0pmu_cpus *cpus);
+
+static inline bool el0pmu_has_cpu(const struct el0pmu_cpus *cpus, int cpu)
+{
+	return CPU_ISSET_S(cpu, sizeof(*cpus), cpus->mask);
+}
 
 /* el0pmu is one perf PMU. The kernel's driver has one for each kind of core. */
 struct el0pmu_pmu {
@@ -44,6 +53,9 @@ long el0pmu_pmu_cap(const struct el0pmu_pmu *pmu, const char *name);
 
 /* Event counters, without the cycle counter, or a negative errno. */
 int el0pmu_pmu_counters(const struct el0pmu_pmu *pmu);
+
+/* False while the module keeps it for global_cycles. */
+bool el0pmu_pmu_has_cycle_counter(const struct el0pmu_pmu *pmu);
 
 /* perf_event_open(2) on any CPU. A failure's message names the remedy. */
 int el0pmu_event_open(const struct el0pmu_pmu *pmu, struct perf_event_attr *attr, pid_t pid,

@@ -10,6 +10,7 @@
 /* Marks a thread whose set would not open, so that its spans fail quickly. */
 static struct recorder no_recorder;
 
+static LIST_HEAD(, el0pmu_profile) profiles;
 static pthread_mutex_t profiles_lock = PTHREAD_MUTEX_INITIALIZER;
 
 void el0pmu_profiles_lock(void)
@@ -47,15 +48,22 @@ static int add_tally(struct recorder *recorder, unsigned int region)
 	return 0;
 }
 
-static void thread_exits(void *data)
+/* Its profile may have been closed a moment ago, so the recorder is searched for. */
+static void thread_exits(void *recorder)
 {
-	struct recorder *recorder = data;
-	struct el0pmu_set *set = recorder->set;
+	struct el0pmu_profile *profile;
+	struct el0pmu_set *set = NULL;
 
-	if (recorder == &no_recorder)
-		return;
 	el0pmu_profiles_lock();
-	recorder->set = NULL;
+	LIST_FOREACH(profile, &profiles, link) {
+		for (struct recorder *each = profile->recorders; each; each = each->next) {
+			if (each == recorder && each->thread == el0pmu_self()) {
+				set = each->set;
+				each->thread = NULL;
+				each->set = NULL;
+			}
+		}
+	}
 	el0pmu_profiles_unlock();
 	el0pmu_close(set);
 }
@@ -81,6 +89,7 @@ static int claim_recorder(struct el0pmu_profile *profile, struct el0pmu_set *set
 		return err;
 	if (pthread_setspecific(profile->key, recorder))
 		return el0pmu_fail(ENOMEM, "cannot register a thread's record");
+	recorder->thread = el0pmu_self();
 	recorder->set = set;
 	profile->backends |= el0pmu_backend(set);
 	return 0;
@@ -117,7 +126,8 @@ static int new_region(struct el0pmu_profile *profile, const char *name,
 	struct el0pmu_region *region;
 
 	if (profile->nr_regions == EL0PMU_MAX_REGIONS)
-		return el0pmu_fail(ENOSPC, "a profile holds at most %d regions", EL0PMU_MAX_REGIONS);
+		return el0pmu_fail(ENOSPC, "a profile holds at most %d regions",
+				   EL0PMU_MAX_REGIONS);
 	for (struct recorder *recorder = profile->recorders; recorder; recorder = recorder->next) {
 		int err = add_tally(recorder, profile->nr_regions);
 
@@ -196,7 +206,8 @@ __attribute__((noinline)) int el0pmu_region_end(struct el0pmu_region *region,
 						struct el0pmu_span *span)
 {
 	struct recorder *recorder = span->context_;
-	unsigned int size;
+	struct el0pmu_histogram *histogram;
+	const uint64_t *end;
 	struct tally *tally;
 	int err;
 
@@ -204,10 +215,12 @@ __attribute__((noinline)) int el0pmu_region_end(struct el0pmu_region *region,
 	if (unlikely(!recorder))
 		return -ECANCELED;
 	/* The span may come from another thread, even one that has exited. */
-	if (unlikely(recorder != pthread_getspecific(region->profile->key)))
-		return span_failed(region, span,
-				   el0pmu_fail_static(ESRCH, "a span must end in the thread and the profile that began it"));
-	err = el0pmu_span_end(recorder->set, span);
+	if (unlikely(recorder->thread != el0pmu_self()))
+		err = el0pmu_fail_static(ESRCH, "a span must end in the thread that began it");
+	else
+		err = el0pmu_span_end(recorder->set, span);
+	if (unlikely(!err && recorder->profile != region->profile))
+		err = el0pmu_fail_static(EINVAL, "a span must end in the profile that began it");
 	if (unlikely(err))
 		return span_failed(region, span, err);
 
@@ -220,9 +233,10 @@ __attribute__((noinline)) int el0pmu_region_end(struct el0pmu_region *region,
 		count_if(&tally->preempted, span->flags & EL0PMU_PREEMPTED);
 		count_if(&tally->migrated, span->flags & EL0PMU_MIGRATED);
 	}
-	size = region->profile->events.count;
-	for (unsigned int i = 0; i < size; i++)
-		el0pmu_histogram_add(&tally->histogram[i], span->count[i]);
+	histogram = tally->histogram;
+	end = span->count + region->profile->events.count;
+	for (const uint64_t *count = span->count; count < end; count++)
+		el0pmu_histogram_add(histogram++, *count);
 	return 0;
 }
 
@@ -273,6 +287,9 @@ int el0pmu_profile_open(struct el0pmu_profile **result, const char *events, unsi
 		return el0pmu_fail(err, "cannot allocate a profile");
 	}
 	profile->flags = flags;
+	el0pmu_profiles_lock();
+	LIST_INSERT_HEAD(&profiles, profile, link);
+	el0pmu_profiles_unlock();
 	err = el0pmu_events_parse(&profile->events, events) ?:
 	      el0pmu_profile_attach(profile) ?:
 	      measure_overhead(profile);
@@ -287,6 +304,9 @@ void el0pmu_profile_close(struct el0pmu_profile *profile)
 {
 	if (!profile)
 		return;
+	el0pmu_profiles_lock();
+	LIST_REMOVE(profile, link);
+	el0pmu_profiles_unlock();
 	pthread_key_delete(profile->key);
 	free_regions(profile);
 	while (profile->recorders) {

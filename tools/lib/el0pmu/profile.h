@@ -21,7 +21,9 @@ struct tally {
 struct recorder {
 	struct recorder *next;
 	struct el0pmu_profile *profile;
-	struct el0pmu_set *set;		/* NULL while no thread has it */
+	/* Both are NULL while no thread has it. */
+	const void *thread;
+	struct el0pmu_set *set;
 	struct tally *tally[EL0PMU_MAX_REGIONS];
 };
 
@@ -39,7 +41,8 @@ struct el0pmu_profile {
 	bool has_overhead;
 	uint64_t overhead[EL0PMU_MAX_EVENTS];
 
-	unsigned int backends;		/* this and the rest are under the lock */
+	LIST_ENTRY(el0pmu_profile) link;	/* this and the rest are under the lock */
+	unsigned int backends;
 	struct recorder *recorders;
 	unsigned int nr_regions;
 	struct el0pmu_region *region[EL0PMU_MAX_REGIONS];

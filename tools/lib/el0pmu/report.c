@@ -168,7 +168,8 @@ static void put_table(struct report *report)
 		width = MAX(width, (int)strlen(event_name(report, event)));
 		if (profile->has_overhead)
 			fprintf(report->out, "%s %s %s", event ? "," : "each span includes at least",
-				el0pmu_grouped(profile->overhead[event]), event_name(report, event));
+				el0pmu_grouped(profile->overhead[event]),
+				event_name(report, event));
 	}
 	if (profile->has_overhead)
 		fputs(" of overhead\n", report->out);

@@ -44,7 +44,7 @@ static void stop(struct set *set)
 	el0pmu_group_close(&set->group);
 }
 
-#ifdef __aarch64__
+#ifdef __AARCH64EL__
 /*
  * The kernel's driver publishes an offset that is 2^32 too low at an mmap or a
  * reset that follows a read(2). So pages are mapped before the group is enabled
@@ -66,19 +66,22 @@ static int map_pages(struct set *set)
 static int allow_inline_reads(struct set *set)
 {
 	/* Its index is 0, so a read of too many events is declined at no cost to others. */
-	static const struct perf_event_mmap_page no_event;
+	static const struct perf_event_mmap_page no_event = { .pmc_width = 64 };
 
-	for (unsigned int i = 0; i < set->group.size; i++)
-		if (!set->public.page_[i]->cap_user_rdpmc)
+	for (unsigned int i = 0; i < set->group.size; i++) {
+		const struct perf_event_mmap_page *page = set->public.page_[i];
+
+		if (!page->cap_user_rdpmc || (page->pmc_width != 32 && page->pmc_width != 64))
 			return el0pmu_fail(EOPNOTSUPP, "the driver does not offer EL0 reads");
+	}
 	for (unsigned int i = set->group.size; i < EL0PMU_MAX_EVENTS; i++)
 		set->public.page_[i] = &no_event;
 	set->public.stubs_ = el0pmu_stubs;
-	set->public.thread_ = el0pmu_thread_();
+	set->public.thread_ = set->owner;
 	return 0;
 }
 #else
-#define map_pages(set)		el0pmu_fail(EOPNOTSUPP, "EL0 reads need an arm64 program")
+#define map_pages(set)		el0pmu_fail(EOPNOTSUPP, "EL0 reads need little-endian arm64")
 #define allow_inline_reads(set)	0
 #endif
 
@@ -150,6 +153,7 @@ int el0pmu_open_events(struct el0pmu_set **public, const struct el0pmu_events *e
 	set = set_alloc();
 	if (!set)
 		return el0pmu_fail(errno, "cannot allocate a set: %m");
+	set->owner = el0pmu_self();
 	set->flags = flags;
 	set->events = *events;
 	/* A page's lock is even. */

@@ -18,7 +18,7 @@
 struct set {
 	struct el0pmu_set public;
 	/* Unlike public.thread_, this is set on every back end. */
-	pthread_t owner;
+	const void *owner;
 
 	struct el0pmu_group group;
 	unsigned int backend, flags;
@@ -31,6 +31,8 @@ struct set {
 	LIST_ENTRY(set) link;
 	struct el0pmu_events events;
 };
+
+#define el0pmu_self() __builtin_thread_pointer()
 
 static inline struct set *to_set(const struct el0pmu_set *public)
 {
@@ -46,7 +48,7 @@ void el0pmu_disown(struct set *set);
 
 static inline int el0pmu_check_owner(const struct set *set)
 {
-	if (unlikely(!pthread_equal(set->owner, pthread_self())))
+	if (unlikely(set->owner != el0pmu_self()))
 		return el0pmu_fail_static(ESRCH, "only the thread that opened a set can read it, and not after fork");
 	return 0;
 }

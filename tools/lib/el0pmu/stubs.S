@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The targets of the inline read in el0pmu.h, at 64 * index + pmc_width / 2.
+ * The targets of the inline read in el0pmu.h, at 16 * (index ^ pmc_width).
  *
  * Callers have this layout compiled in, and this convention: a stub adds its
  * counter to x16, or declines by changing w17, and it clobbers only x15.
@@ -9,57 +9,65 @@
 
 	.section .note.GNU-stack, "", %progbits
 
-#ifdef __aarch64__
-	.macro	stub
-	.balign	16
+#ifdef __AARCH64EL__
+	.macro	stub, index, width
+	.org	el0pmu_stubs + EL0PMU_STUB_BYTES * ((\index) ^ \width)
 #ifdef __ARM_FEATURE_BTI_DEFAULT
 	bti	c
 #endif
 	.endm
 
 	/* The lock only grows, so it never comes to equal its old value less one. */
-	.macro	decline
-	stub
+	.macro	decline, index, width
+	stub	\index, \width
 	sub	w17, w17, #1
 	ret
 	.endm
 
-	.macro	counter, register
-	.balign	EL0PMU_STUB_BYTES
-	decline
-	stub
+	.macro	counter, index, width, register
+	stub	\index, \width
 	mrs	x15, \register
+	.if	\width == 32
 	add	x16, x16, w15, sxtw
-	ret
-	stub
-	mrs	x15, \register
+	.else
 	add	x16, x16, x15
+	.endif
 	ret
 	.endm
 
-	.macro	no_counter
-	.balign	EL0PMU_STUB_BYTES
-	decline
-	decline
-	decline
+	.macro	event_counter, n, width
+	counter	(\n + 1), \width, pmevcntr\n\()_el0
+	.endm
+
+#define ONE_TO_30 1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30
+
+	/* Indices 0 to 31. */
+	.macro	event_counters, width
+	decline	0, \width
+	.irp	n, 0, ONE_TO_30
+	event_counter \n, \width
+	.endr
+	.endm
+
+	/* Indices 32 to 63. Any that a later kernel may publish are left to read(2). */
+	.macro	fixed_counters, width
+	counter	32, \width, pmccntr_el0
+	.irp	n, 0, ONE_TO_30
+	decline	(\n + 33), \width
+	.endr
 	.endm
 
 	.text
 	.globl	el0pmu_stubs
 	.hidden	el0pmu_stubs
 	.type	el0pmu_stubs, %function
-	.balign	EL0PMU_STUB_BYTES
+	.balign	64
 el0pmu_stubs:
 	.cfi_startproc
-	no_counter
-	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30
-	counter	pmevcntr\n\()_el0
-	.endr
-	counter	pmccntr_el0
-	/* Counters that a later kernel may publish are left to read(2). */
-	.rept	EL0PMU_STUB_INDICES - 33
-	no_counter
-	.endr
+	fixed_counters 32
+	event_counters 32
+	event_counters 64
+	fixed_counters 64
 	.cfi_endproc
 	.size	el0pmu_stubs, . - el0pmu_stubs
 
@@ -71,4 +79,4 @@ el0pmu_stubs:
 	.asciz	"GNU"
 	.long	0xc0000000, 4, 3, 0	/* AARCH64_FEATURE_1_AND, size, BTI | PAC, padding */
 #endif
-#endif /* __aarch64__ */
+#endif /* __AARCH64EL__ */

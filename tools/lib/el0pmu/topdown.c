@@ -6,13 +6,11 @@
 #include "set.h"
 #include "topdown.h"
 
-typedef uint64_t snapshot_t[EL0PMU_TERMS][1 + EL0PMU_TERMS];
-
 struct el0pmu_topdown {
 	struct el0pmu_plan plan;
 	struct el0pmu_set *set[EL0PMU_TERMS];
 	bool begun;
-	snapshot_t start;
+	uint64_t start[EL0PMU_TERMS][1 + EL0PMU_TERMS];
 };
 
 int el0pmu_topdown_open_plan(struct el0pmu_topdown **result, const struct el0pmu_plan *plan,
@@ -52,10 +50,11 @@ void el0pmu_topdown_close(struct el0pmu_topdown *topdown)
 	free(topdown);
 }
 
-static int read_parts(struct el0pmu_topdown *topdown, snapshot_t counts)
+static int read_parts(struct el0pmu_topdown *topdown, uint64_t counts[][1 + EL0PMU_TERMS])
 {
 	for (unsigned int p = 0; p < topdown->plan.nr_parts; p++) {
-		int err = el0pmu_read(topdown->set[p], counts[p], topdown->plan.part[p].events.count);
+		unsigned int size = topdown->plan.part[p].events.count;
+		int err = el0pmu_read(topdown->set[p], counts[p], size);
 
 		if (err < 0)
 			return err;
@@ -78,7 +77,7 @@ int el0pmu_topdown_begin(struct el0pmu_topdown *topdown)
 
 int el0pmu_topdown_end(struct el0pmu_topdown *topdown)
 {
-	snapshot_t now;
+	uint64_t now[EL0PMU_TERMS][1 + EL0PMU_TERMS];
 	int err = read_parts(topdown, now);
 
 	if (err)
@@ -129,7 +128,7 @@ void el0pmu_topdown_print(const struct el0pmu_topdown_result *result, FILE *out)
 		print_share(out, "retiring", result->retiring);
 	}
 	if (result->flags & EL0PMU_TOPDOWN_SPLIT)
-		fputs("  The events took turns on the counters, which assumes a steady load.\n", out);
+		fputs("  The events took turns, so this assumes a steady load.\n", out);
 	if (result->flags & EL0PMU_TOPDOWN_OUT_OF_RANGE)
 		fputs("  OUT OF RANGE: the formula does not fit this core or this load.\n", out);
 }

@@ -43,7 +43,10 @@ struct el0pmu_formula el0pmu_formula_for(uint32_t midr, unsigned int slots)
 		if (cores[i].implementer == implementer && cores[i].part == part &&
 		    revision <= cores[i].last_revision)
 			return cores[i].formula;
-	return (struct el0pmu_formula){ .name = slots ? "generic" : "stall ratios", .slots = slots };
+	return (struct el0pmu_formula){
+		.name = slots ? "generic" : "stall ratios",
+		.slots = slots,
+	};
 }
 
 const char *el0pmu_formula_event(const struct el0pmu_formula *formula, enum el0pmu_term term)

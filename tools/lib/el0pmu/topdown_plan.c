@@ -47,9 +47,9 @@ static const char *missing_event(const struct el0pmu_formula *formula,
 
 static int formula_of_cpus(struct el0pmu_formula *formula, unsigned int slots)
 {
-	el0pmu_cpus_t allowed;
+	struct el0pmu_cpus allowed;
 	uint32_t first = 0;
-	int err = el0pmu_allowed_cpus(allowed);
+	int err = el0pmu_allowed_cpus(&allowed);
 
 	if (err)
 		return err;
@@ -58,7 +58,7 @@ static int formula_of_cpus(struct el0pmu_formula *formula, unsigned int slots)
 		struct el0pmu_formula here;
 		uint32_t midr;
 
-		if (!CPU_ISSET_S(cpu, sizeof(allowed), allowed))
+		if (!el0pmu_has_cpu(&allowed, cpu))
 			continue;
 		midr = el0pmu_read_number(0, MIDR_PATH, cpu);
 		here = el0pmu_formula_for(midr, slots);

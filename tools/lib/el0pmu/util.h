@@ -30,7 +30,7 @@ void el0pmu_put_plain(FILE *out, const char *text);
 void el0pmu_put_bar(FILE *out, double share);
 
 /* Formats @number as 1,234,567. */
-#define el0pmu_grouped(number) el0pmu_group_digits((char[27]){ 0 }, number)
+#define el0pmu_grouped(number) el0pmu_group_digits((char [27]) { 0 }, number)
 const char *el0pmu_group_digits(char text[static 27], uint64_t number);
 
 #endif
