@@ -8,7 +8,7 @@
 
 #include "doctor.h"
 
-#define ACCESS_GID "/sys/module/" EL0PMU_NAME "/parameters/access_gid"
+#define ACCESS_GID EL0PMU_PARAMETERS "/access_gid"
 
 static const char usage[] =
 	"Usage: el0pmu doctor [--json]\n"

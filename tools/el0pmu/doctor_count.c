@@ -24,10 +24,10 @@ struct progress {
 
 static bool move_to(int cpu)
 {
-	el0pmu_cpus_t only = { 0 };
+	struct el0pmu_cpus only = { 0 };
 
-	CPU_SET_S(cpu, sizeof(only), only);
-	return !sched_setaffinity(0, sizeof(only), only);
+	CPU_SET_S(cpu, sizeof(only), only.mask);
+	return !sched_setaffinity(0, sizeof(only), only.mask);
 }
 
 /* The most events, cycles among them, that can be counted on this CPU now. */
@@ -57,7 +57,8 @@ static void list_suspects(FILE *out)
 		int pid = atoi(files.gl_pathv[i] + strlen("/proc/"));
 		char target[32] = "", name[32];
 
-		if (pid == last_pid || readlink(files.gl_pathv[i], target, sizeof(target) - 1) < 0 ||
+		if (pid == last_pid ||
+		    readlink(files.gl_pathv[i], target, sizeof(target) - 1) < 0 ||
 		    strcmp(target, "anon_inode:[perf_event]") ||
 		    !el0pmu_read_text(name, sizeof(name), "/proc/%d/comm", pid))
 			continue;
@@ -69,16 +70,17 @@ static void list_suspects(FILE *out)
 
 void check_free_counters(const struct el0pmu_pmu *pmu)
 {
-	int total = el0pmu_pmu_counters(pmu) + 1, least = total, worst_cpu = 0;
+	bool cycle_counter = el0pmu_pmu_has_cycle_counter(pmu);
+	int total = el0pmu_pmu_counters(pmu) + cycle_counter, least = total, worst_cpu = 0;
 	char suspects[512] = "";
-	el0pmu_cpus_t allowed;
+	struct el0pmu_cpus allowed;
 	FILE *out;
 
-	check(el0pmu_allowed_cpus(allowed));
+	check(el0pmu_allowed_cpus(&allowed));
 	for (int cpu = 0; cpu < EL0PMU_MAX_CPUS; cpu++) {
 		int here;
 
-		if (!CPU_ISSET_S(cpu, sizeof(allowed), allowed) || !move_to(cpu))
+		if (!el0pmu_has_cpu(&allowed, cpu) || !move_to(cpu))
 			continue;
 		here = free_counters(pmu, total);
 		if (here < least) {
@@ -86,9 +88,15 @@ void check_free_counters(const struct el0pmu_pmu *pmu)
 			worst_cpu = cpu;
 		}
 	}
-	sched_setaffinity(0, sizeof(allowed), allowed);
+	sched_setaffinity(0, sizeof(allowed), allowed.mask);
+	if (!total) {
+		finding("counters", VERDICT_FAIL, "set the module's global_cycles to 0",
+			"global_cycles has this machine's only counter");
+		return;
+	}
 	if (least == total) {
-		finding("counters", VERDICT_OK, NULL, "a set can have all %d on each CPU", total);
+		finding("counters", VERDICT_OK, NULL, "a set can have all %d on each CPU%s", total,
+			cycle_counter ? "" : "; global_cycles has the cycle counter");
 		return;
 	}
 	out = fmemopen(suspects, sizeof(suspects) - 1, "w");
@@ -98,8 +106,8 @@ void check_free_counters(const struct el0pmu_pmu *pmu)
 	}
 	finding("counters", least ? VERDICT_WARN : VERDICT_FAIL,
 		"stop what holds them; for the watchdog, sudo sysctl kernel.nmi_watchdog=0",
-		"others' pinned events hold %d of the %d counters on CPU %d%s", total - least, total,
-		worst_cpu, suspects);
+		"others' pinned events hold %d of the %d counters on CPU %d%s", total - least,
+		total, worst_cpu, suspects);
 }
 
 /* An EL0 read must lie between two read(2) calls, and not below @least. */
@@ -152,16 +160,16 @@ static int count_on(int cpu, struct el0pmu_set *set, uint64_t *cycles, struct pr
 
 static int count_everywhere(struct progress *progress)
 {
-	el0pmu_cpus_t allowed;
+	struct el0pmu_cpus allowed;
 	struct el0pmu_set *set;
 	uint64_t cycles = 0;
 	int err;
 
 	progress->cpu = sched_getcpu();
 	progress->step = "at the start";
-	err = el0pmu_allowed_cpus(allowed) ?: el0pmu_open(&set, "cycles", EL0PMU_BACKEND_EL0PMU);
+	err = el0pmu_allowed_cpus(&allowed) ?: el0pmu_open(&set, "cycles", EL0PMU_BACKEND_EL0PMU);
 	for (int cpu = 0; cpu < EL0PMU_MAX_CPUS && !err; cpu++) {
-		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed)) {
+		if (el0pmu_has_cpu(&allowed, cpu)) {
 			err = count_on(cpu, set, &cycles, progress);
 			progress->cpus++;
 		}

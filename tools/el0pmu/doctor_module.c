@@ -2,7 +2,9 @@
 /* Why el0pmu is not loaded: the hardware, the kernel's policy, or just nobody has. */
 #include <fcntl.h>
 #include <linux/el0pmu.h>
+#include <stdlib.h>
 #include <string.h>
+#include <syslog.h>
 #include <unistd.h>
 
 #include "doctor.h"
@@ -19,9 +21,9 @@ struct log {
 	bool locked_down;
 };
 
-static void scan_line(struct log *log, const char *line)
+static void scan_line(struct log *log, int priority, const char *line)
 {
-	if (!strncmp(line, EL0PMU_NAME ": ", strlen(EL0PMU_NAME ": ")) && !strstr(line, "taint"))
+	if (priority <= LOG_ERR && !strncmp(line, EL0PMU_NAME ": ", strlen(EL0PMU_NAME ": ")))
 		snprintf(log->from_module, LINE_SIZE, "%s", line);
 	if (strstr(line, "unsigned module loading is restricted") ||
 	    (!strncmp(line, "Loading of ", 11) && strstr(line, " is rejected")))
@@ -49,7 +51,7 @@ static void scan_log(struct log *log)
 		record[strcspn(record, "\n")] = '\0';
 		text = strchr(record, ';');
 		if (text)
-			scan_line(log, text + 1);
+			scan_line(log, LOG_PRI(atoi(record)), text + 1);
 	}
 	close(kmsg);
 }
@@ -66,12 +68,12 @@ static void diagnose_hardware(const struct log *log)
 	if (!el0pmu_pmu_find_kernel(&kernel))
 		finding("pmu", VERDICT_OK, NULL, "the kernel's driver has found %s",
 			kernel.cluster[0].name);
-	else if (strstr(log->from_module, "no PMUv3"))
-		finding("pmu", VERDICT_FAIL, FIX_PMU, "this machine has no PMU; the module said \"%s\"",
-			log->from_module);
+	else if (strstr(log->from_module, "no CPU has a PMUv3"))
+		finding("pmu", VERDICT_FAIL, FIX_PMU, "this machine has no PMU");
 	else
 		finding("pmu", VERDICT_FAIL,
-			"on a board, load el0pmu, which needs no firmware description; otherwise " FIX_PMU,
+			"on a board, load el0pmu, which needs no firmware description; otherwise "
+			FIX_PMU,
 			"the kernel has found no PMU: this is a VM with none, or the firmware does not describe it");
 }
 
@@ -99,8 +101,8 @@ static void diagnose_signing(const struct log *log)
 			"kernel.modules_disabled is set, so no module can be loaded");
 	else if (*log->refusal)
 		finding("signing", VERDICT_FAIL, FIX_SIGN,
-			"the kernel %s, and refused a module with no trusted signature: \"%s\"", why,
-			log->refusal);
+			"the kernel %s, and refused a module with no trusted signature: \"%s\"",
+			why, log->refusal);
 	else if (why)
 		finding("signing", VERDICT_WARN, FIX_SIGN,
 			"the kernel %s, and loads only modules with a trusted signature", why);
@@ -114,8 +116,8 @@ void diagnose_missing_module(void)
 
 	scan_log(&log);
 	if (*log.from_module)
-		finding("module", VERDICT_FAIL, FIX_LOAD, "el0pmu is not loaded; last in the log: \"%s\"",
-			log.from_module);
+		finding("module", VERDICT_FAIL, "mend that, and load it again",
+			"el0pmu is not loaded; it last said \"%s\"", log.from_module);
 	else
 		finding("module", VERDICT_FAIL, FIX_LOAD, "el0pmu is not loaded");
 	diagnose_signing(&log);

@@ -9,7 +9,7 @@
 
 struct spread {
 	uint64_t n, min, max;
-	unsigned __int128 sum;
+	__uint128_t sum;
 	double squares;		/* of the distances from the mean */
 };
 
@@ -21,7 +21,7 @@ static inline uint64_t spread_mean(const struct spread *spread)
 /* Welford's update, from exact distances, so that large and close counts lose nothing. */
 static inline void spread_add(struct spread *spread, uint64_t value)
 {
-	double n = spread->n, distance = (__int128)value * spread->n - (__int128)spread->sum;
+	double n = spread->n, distance = (__int128_t)value * spread->n - (__int128_t)spread->sum;
 
 	if (spread->n)
 		spread->squares += distance * distance / (n * (n + 1));

@@ -53,7 +53,8 @@ static void table_event(FILE *out, const struct stat_result *result, unsigned in
 	fprintf(out, "%18s  %-24s", el0pmu_grouped(spread_mean(spread)), row->name);
 	table_spread(out, spread);
 	if (spread->n > 1)
-		fprintf(out, "  (%s to %s)", el0pmu_grouped(spread->min), el0pmu_grouped(spread->max));
+		fprintf(out, "  (%s to %s)", el0pmu_grouped(spread->min),
+			el0pmu_grouped(spread->max));
 	table_ipc(out, result, event);
 	if (counted_share(row) < WHOLE_TIME)
 		fprintf(out, "  %s %.2f%% of the time", result->scaled ? "scaled from" : "ONLY",
@@ -130,7 +131,8 @@ static void put_row(FILE *out, const struct syntax *syntax, const struct stat_ro
 	put_count(out, syntax, syntax->max, spread->n, spread->max);
 	put_count(out, syntax, syntax->runs, true, spread->n);
 	fprintf(out, "%s%.6f%s%s%s", syntax->counted, counted_share(row), syntax->scaled,
-		scaled && row->running && row->running < row->enabled ? "true" : "false", syntax->end);
+		scaled && row->running && row->running < row->enabled ? "true" : "false",
+		syntax->end);
 }
 
 static void put_rows(FILE *out, const struct syntax *syntax, const struct stat_row *rows,
