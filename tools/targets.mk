@@ -15,6 +15,8 @@ TOOLS_PRIVATE := -std=gnu11 -D_GNU_SOURCE -DEL0PMU_VERSION='"$(VERSION)"' -Iincl
 	-Wmissing-prototypes -fPIC -fno-semantic-interposition
 
 tools_objects = $(patsubst %,$(O)/obj/%.o,$(basename $(1)))
+TOOLS_HEADERS := $(wildcard include/uapi/linux/*.h tools/el0pmu/*.h tools/lib/el0pmu/*.h \
+	tools/lib/el0pmu/tests/*.h)
 
 LIBEL0PMU_SONAME := libel0pmu.so.0
 LIBEL0PMU_STATIC := $(O)/lib/libel0pmu.a
@@ -41,18 +43,19 @@ $(TOOLS_STAMP):
 
 define tools_compile
 @mkdir -p $(@D)
-$(TOOLS_CC) $(TOOLS_PRIVATE) $(TOOLS_CFLAGS) -MMD -MP -c -o $@ $<
+$(TOOLS_CC) $(TOOLS_PRIVATE) $(TOOLS_CFLAGS) -c -o $@ $<
 endef
 
 define tools_link
 @mkdir -p $(@D)
-$(TOOLS_CC) $(TOOLS_CFLAGS) $(TOOLS_LDFLAGS) $(TOOLS_STATIC) -o $@ $(filter %.c %.o %.a,$^) -lm
+$(TOOLS_CC) $(TOOLS_CFLAGS) $(TOOLS_LDFLAGS) $(TOOLS_STATIC) -o $@ $(filter %.c %.o,$^) \
+	$(LIBEL0PMU_STATIC) -lm
 endef
 
-$(O)/obj/tools/%.o: tools/%.c $(TOOLS_STAMP)
+$(O)/obj/tools/%.o: tools/%.c $(TOOLS_HEADERS) $(TOOLS_STAMP)
 	$(tools_compile)
 
-$(O)/obj/tools/%.o: tools/%.S $(TOOLS_STAMP)
+$(O)/obj/tools/%.o: tools/%.S $(TOOLS_HEADERS) $(TOOLS_STAMP)
 	$(tools_compile)
 
 $(LIBEL0PMU_STATIC): $(LIBEL0PMU_OBJECTS)
@@ -79,4 +82,17 @@ $(O)/examples/%: examples/%.cc $(LIBEL0PMU_STATIC)
 	@mkdir -p $(@D)
 	$(TOOLS_CXX) $(TOOLS_CFLAGS) $(TOOLS_LDFLAGS) $(TOOLS_STATIC) -o $@ $^
 
--include $(LIBEL0PMU_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d)
+# Test programs, for tools/testing/vm/suites/{library,command}.py.
+LIB_TESTS := tools/lib/el0pmu/tests
+test_objects = $(call tools_objects,$(wildcard $(addprefix $(LIB_TESTS)/,$(1))))
+GUEST_TESTS := $(addprefix $(O)/tests/,exact live slow actor)
+
+$(O)/tests/unit: $(call test_objects,unit/*.c main.c test.c) $(O)/obj/tools/el0pmu/stat_print.o
+$(O)/tests/oracle: $(call test_objects,oracle.c)
+$(O)/tests/exact: $(call test_objects,exact/*.c main.c)
+$(O)/tests/live: $(call test_objects,live/*.c main.c)
+$(O)/tests/slow: $(call test_objects,slow/*.c main.c)
+$(O)/tests/actor: $(O)/obj/tools/el0pmu/tests/actor.o
+$(GUEST_TESTS): $(call test_objects,test.c guest.c)
+$(GUEST_TESTS) $(O)/tests/unit $(O)/tests/oracle: $(LIBEL0PMU_STATIC)
+	$(tools_link)

@@ -1,0 +1,35 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Run at the top of the project.
+
+# shellcheck source=tools/el0pmu/el0pmu.bash
+. tools/el0pmu/el0pmu.bash
+
+# shellcheck disable=SC2317
+el0pmu() {
+	printf 'counters: 6\n\n  cycles  0x0011\n  instructions  0x0008\n  inst_spec  0x001b\n'
+}
+
+# completes EXPECTED WORD...
+completes() {
+	local expected=$1 verdict=ok
+	shift
+	COMP_WORDS=(el0pmu "$@")
+	COMP_CWORD=$#
+	_el0pmu el0pmu "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+	[[ ${COMPREPLY[*]} == "$expected" ]] || verdict="not ok"
+	echo "$verdict $((++tests)) '$*' gives '${COMPREPLY[*]}'"
+}
+
+completes doctor d
+completes --json doctor --j
+completes --own-pmu run --o
+completes "cycles,instructions cycles,inst_spec" stat -e cycles,inst
+completes cycles stat --events = cy
+completes --topdown stat -e cycles : u -r 3 --t
+completes "" stat -r ""
+completes completes run -- completes
+completes completes stat -e cycles completes
+completes "" stat ls --t
+echo "1..$tests"

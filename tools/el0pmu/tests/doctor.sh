@@ -1,0 +1,93 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+# shellcheck shell=dash disable=SC2016
+#
+# Breaks each of doctor's preconditions in turn. $1 names what the guest was booted with.
+
+# shellcheck source=tools/el0pmu/tests/tap.sh
+. /tests/tap.sh
+
+sysctl=/proc/sys/kernel
+
+ordinary() {
+	expect "not loaded" 1 "FAIL +module .* modprobe el0pmu.* ok +pmu .* with a system call.*do NOT work" el0pmu doctor
+	expect "the library then uses read(2)" 0 "^syscall" actor backend
+	echo 1 >$sysctl/perf_user_access
+	expect "the kernel's driver is not enough" 1 "through the kernel's driver" el0pmu doctor
+	expect "the library then uses that" 0 "^kernel" actor backend
+	el0pmu doctor --json >/out/broken.json
+
+	insmod /el0pmu.ko
+	expect "all is well" 0 "ok +counting .* on 2 CPUs.* el0pmu work" el0pmu doctor
+	expect "the library then uses el0pmu" 0 "^el0pmu" actor backend
+	el0pmu doctor --json >/out/well.json
+
+	echo 3 >$sysctl/perf_event_paranoid
+	expect "Debian's paranoid level" 1 "FAIL +paranoid .* is 3.*paranoid=2" actor user 500 el0pmu doctor
+	expect "the library names it too" 1 "paranoid is 3" actor user 500 actor backend
+	echo 2 >$sysctl/perf_event_paranoid
+	expect "no access group" 1 "FAIL +permission .*names no group.*access_gid" actor user 500 el0pmu doctor
+	echo 0 >$sysctl/perf_user_access
+	expect "the library then falls back" 0 "^syscall" actor user 500 actor backend
+	expect "but not for the kernel's share" 1 "in the kernel needs" actor user 500 actor backend cycles:k
+
+	echo 500 >/sys/module/el0pmu/parameters/access_gid
+	echo 'counters:x:500:' >>/etc/group
+	expect "outside the group" 1 "FAIL +permission .*usermod -aG counters" actor user 501 el0pmu doctor
+	expect "inside the group" 0 "el0pmu work" actor user 500 el0pmu doctor
+	expect "a seccomp filter" 1 "FAIL +paranoid .*container" actor confined el0pmu doctor
+
+	expect "some counters held" 0 "warn +counters .*hold 3 of the 7 counters on CPU 1.* actor \([0-9]+\)" \
+		actor hold 3 el0pmu doctor
+	expect "all counters held" 1 "FAIL +counters .*hold 7 of the 7" actor hold 7 el0pmu doctor
+	echo 1 >/sys/module/el0pmu/parameters/global_cycles
+	expect "global_cycles takes a counter" 0 "all 6 on each CPU.*global_cycles" el0pmu doctor
+	expect "which a refusal explains" 1 "needs 7 event counters, but this machine has 6.*global_cycles" \
+		actor backend cycles,r3,r3,r3,r3,r3,r3
+
+	rmmod el0pmu
+	# The real one cannot be undone, and the guest needs modules to send its verdict.
+	echo 1 >/tmp/one
+	mount --bind /tmp/one $sysctl/modules_disabled
+	expect "modules disabled" 1 "FAIL +signing .*modules_disabled" el0pmu doctor
+}
+
+# refused WHY
+refused() {
+	expect "before a refusal, a warning" 1 "warn +signing +the kernel $1" el0pmu doctor
+	expect "the kernel refuses the unsigned module" 0 "" eval '! insmod /el0pmu.ko'
+	expect "the refusal is recognised" 1 "FAIL +signing +the kernel $1.*refused.*mokutil" el0pmu doctor
+}
+
+lockdown() {
+	refused "is in lockdown"
+	mount -t securityfs none /sys/kernel/security
+	expect "also by a user who cannot read the log" 1 "signing +the kernel is in lockdown" \
+		actor user 500 el0pmu doctor
+}
+
+no_pmu() {
+	expect "before insmod" 1 "FAIL +pmu .*VM with none" el0pmu doctor
+	expect "the module refuses" 0 "" eval '! insmod /el0pmu.ko'
+	expect "after insmod" 1 "FAIL +pmu +this machine has no PMU.*pmu=on" el0pmu doctor
+	expect "stat prints no zero" 125 "^el0pmu: the kernel has found no Arm PMU[^0-9]*el0pmu doctor' $" el0pmu stat true
+	expect "nor does the library" 1 "no Arm PMU" actor backend
+}
+
+no_node() {
+	expect "before insmod" 1 "on a board, load el0pmu" el0pmu doctor
+	insmod /el0pmu.ko
+	expect "after insmod" 0 "beside it: none.*el0pmu work" el0pmu doctor
+}
+
+few_counters() {
+	for driver in kernel el0pmu; do
+		[ $driver = kernel ] || insmod /el0pmu.ko
+		expect "$driver: list has the real number" 0 "counters: $1[, ]" el0pmu list
+		expect "$driver: so has a refusal" 1 "this machine has $1," actor backend cycles,r3,r3,r3
+		expect "$driver: stat's defaults fit" 0 "[0-9] +cycles" el0pmu stat true
+	done
+	expect "doctor is content" 0 "el0pmu work" el0pmu doctor
+}
+
+"$@"

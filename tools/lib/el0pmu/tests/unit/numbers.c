@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+/* Histograms, scaling and spreads, against slow and obvious versions. */
+#include "../../../../el0pmu/spread.h"
+#include "../test.h"
+#include "arith.h"
+#include "histogram.h"
+
+static int compare(const void *a, const void *b)
+{
+	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+
+	return (x > y) - (x < y);
+}
+
+TEST(buckets_tile_all_values)
+{
+	static struct el0pmu_histogram all = { .inverse_min = UINT64_MAX, .max = UINT64_MAX };
+	uint64_t next = 0;
+
+	for (unsigned int i = 0; i < EL0PMU_BUCKETS; i++) {
+		uint64_t low = el0pmu_histogram_low(&all, i), high = el0pmu_histogram_high(&all, i);
+
+		CHECK_EQ(low, next);
+		CHECK_EQ(el0pmu_bucket_of(low), i);
+		CHECK_EQ(el0pmu_bucket_of(high), i);
+		CHECK_RANGE(high - low, 0, low / 64);
+		next = high + 1;
+	}
+	CHECK_EQ(next, 0);
+}
+
+static void check_percentiles(uint64_t *values, unsigned int count)
+{
+	static struct el0pmu_histogram threads[3], sum;
+	uint64_t total = 0, merged = 0;
+
+	memset(threads, 0, sizeof(threads));
+	memset(&sum, 0, sizeof(sum));
+	for (unsigned int i = 0; i < count; i++) {
+		el0pmu_histogram_add(&threads[random_bits() % 3], values[i]);
+		total += values[i];
+	}
+	for (int i = 0; i < 3; i++)
+		merged += el0pmu_histogram_merge(&sum, &threads[i]);
+	qsort(values, count, sizeof(*values), compare);
+
+	CHECK_EQ(merged, count);
+	CHECK_EQ(sum.total, total);
+	CHECK_EQ(~sum.inverse_min, values[0]);
+	CHECK_EQ(sum.max, values[count - 1]);
+	for (unsigned int percent = 1; percent <= 100; percent += 7) {
+		__int128_t exact = values[(count * percent + 99) / 100 - 1];
+
+		CHECK_RANGE(el0pmu_histogram_percentile(&sum, count, percent),
+			    MAX(exact - exact / 100, values[0]),
+			    MIN(exact + exact / 100, values[count - 1]));
+	}
+}
+
+TEST(percentiles_are_within_one_percent)
+{
+	for (int round = 0; round < 400; round++) {
+		unsigned int count = 1 + random_bits() % (round % 4 ? 300 : 3);
+		uint64_t values[300], base = random_size(), range = random_size() | 1;
+
+		for (unsigned int i = 0; i < count; i++)
+			values[i] = round % 2 ? random_size() : base + random_bits() % range;
+		check_percentiles(values, count);
+	}
+	check_percentiles((uint64_t[]){ 0, UINT64_MAX, UINT64_MAX }, 3);
+	check_percentiles((uint64_t[]){ 123457, 123457, 123457 }, 3);
+}
+
+TEST(scaling_rounds_and_saturates)
+{
+	for (int round = 0; round < 10000; round++) {
+		uint64_t value = random_size(), mult = random_size(), divisor = random_size() ?: 1;
+		__uint128_t product = (__uint128_t)value * mult;
+		__uint128_t nearest = product / divisor + (product % divisor * 2 >= divisor);
+
+		CHECK_EQ(el0pmu_mul_div(value, mult, divisor), (uint64_t)MIN(nearest, UINT64_MAX));
+	}
+	CHECK_EQ(el0pmu_mul_shift(1ULL << 56, 3U << 30, 31), 3ULL << 55);
+}
+
+TEST(only_a_multiplexed_span_is_scaled)
+{
+	struct el0pmu_span span = { .count = { 7, 100 }, .time_enabled = 30, .time_running = 10 };
+	uint64_t estimate;
+
+	CHECK_OK(el0pmu_scale(&span, 1, &estimate));
+	CHECK_EQ(estimate, 100);
+	span.flags = EL0PMU_MULTIPLEXED;
+	CHECK_OK(el0pmu_scale(&span, 1, &estimate));
+	CHECK_EQ(estimate, 300);
+	CHECK_FAILS(el0pmu_scale(&span, EL0PMU_MAX_EVENTS, &estimate), EINVAL, "no such event");
+	span.time_running = 0;
+	CHECK_FAILS(el0pmu_scale(&span, 1, &estimate), ENODATA, "whole span");
+}
+
+TEST(a_spread_does_not_depend_on_its_base)
+{
+	for (int round = 0; round < 500; round++) {
+		uint64_t base = random_size() >> 1, n = 2 + random_bits() % 50;
+		uint64_t sum = 0, squares = 0, least = UINT64_MAX, most = 0;
+		struct spread spread = { 0 };
+
+		for (unsigned int i = 0; i < n; i++) {
+			uint64_t offset = random_bits() % 1000;
+
+			spread_add(&spread, base + offset);
+			sum += offset;
+			squares += offset * offset;
+			least = MIN(least, offset);
+			most = MAX(most, offset);
+		}
+		CHECK_EQ(spread_mean(&spread), base + llround((double)sum / n));
+		CHECK(spread.min == base + least && spread.max == base + most);
+		CHECK(fabs(spread_stddev(&spread) -
+			   sqrt((double)(n * squares - sum * sum) / (n * (n - 1)))) < 0.000001);
+	}
+}

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: MIT
+/* Users' text in each kind of output. */
+#include <locale.h>
+#include <wchar.h>
+
+#include "../test.h"
+
+static const char *through(void (*put)(FILE *, const char *), const char *text)
+{
+	put(capture(), text);
+	return captured();
+}
+
+TEST(json_strings)
+{
+	CHECK_TEXT(through(el0pmu_put_json, "a\"b\\c\n\x7f"), "\"a\\\"b\\\\c\\u000a\\u007f\"");
+	CHECK_TEXT(through(el0pmu_put_json, "größe 排序 🙂"), "\"größe 排序 🙂\"");
+	CHECK_TEXT(through(el0pmu_put_json, "caf\xe9"), "\"caf\\u00e9\"");
+}
+
+TEST(csv_fields_are_never_formulas)
+{
+	CHECK_TEXT(through(el0pmu_put_csv, "a,\"b\""), "\"a,\"\"b\"\"\"");
+	CHECK_TEXT(through(el0pmu_put_csv, "=1+1"), "\"'=1+1\"");
+	CHECK_TEXT(through(el0pmu_put_csv, " @x"), "\"' @x\"");
+	CHECK_TEXT(through(el0pmu_put_csv, "\t=1"), "\"\\x09=1\"");
+	CHECK_TEXT(through(el0pmu_put_csv, ""), "\"\"");
+}
+
+TEST(any_bytes_become_utf8_with_no_controls)
+{
+	CHECK(setlocale(LC_CTYPE, "C.UTF-8"));
+	CHECK_TEXT(through(el0pmu_put_plain, "\033[2J\xc2\x9b"), "\\x1b[2J\\xc2\\x9b");
+	for (int round = 0; round < 20000; round++) {
+		/* Mostly a lead byte and its continuations, where the mistakes would be. */
+		uint64_t bits = (random_bits() >> 8 & ~0x40404000ULL) |
+				(round % 4 ? 0x808080c0 : 0);
+		wchar_t wide[64];
+		size_t length = mbstowcs(wide, through(el0pmu_put_plain, (char *)&bits), 64);
+
+		CHECK(length < 64);
+		while (length--)
+			CHECK(wide[length] >= ' ' && wide[length] <= 0x10ffff &&
+			      (wide[length] < 0x7f || wide[length] >= 0xa0));
+	}
+}
+
+TEST(digits_are_grouped)
+{
+	CHECK_TEXT(el0pmu_grouped(0), "0");
+	CHECK_TEXT(el0pmu_grouped(999), "999");
+	CHECK_TEXT(el0pmu_grouped(1000), "1,000");
+	CHECK_TEXT(el0pmu_grouped(UINT64_MAX), "18,446,744,073,709,551,615");
+}
+
+static size_t bar_length(double share)
+{
+	const char *bar;
+
+	el0pmu_put_bar(capture(), share);
+	bar = captured();
+	CHECK_EQ(strlen(bar), 32);
+	return strspn(bar + 1, "#");
+}
+
+TEST(bars_stay_in_their_frame)
+{
+	CHECK_EQ(bar_length(-3), 0);
+	CHECK_EQ(bar_length(0), 0);
+	CHECK_EQ(bar_length(0.000001), 1);
+	CHECK_EQ(bar_length(0.5), 15);
+	CHECK_EQ(bar_length(1e30), 30);
+}

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: MIT
+"""The el0pmu command, as one static program copied to a guest."""
+
+import csv
+import json
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from vmtest import TOP, Job, Machine, Payload, Tester, programs
+
+SOURCE = TOP / "tools/el0pmu"
+
+
+def script(machine: Machine, command: str, t: Tester) -> Path:
+    built = map(programs.build, ["bin/el0pmu", "tests/actor"])
+    files = {f"/usr/bin/{program.name}": program for program in built}
+    return t.guest(machine, command, Payload(files={**files, "/tests": SOURCE / "tests"})).files
+
+
+def stat(kernel: str, t: Tester) -> None:
+    command = "/tests/stat.sh kernel; insmod /el0pmu.ko && /tests/stat.sh el0pmu"
+    out = script(Machine(kernel, cpu="neoverse-n1", icount=True), command, t)
+
+    result = json.loads((out / "stat.json").read_text(encoding="utf-8"))
+    words = ["true", '"a\\b"', "größe\x1b\xff"]
+    t.check("JSON keeps the command's words", result["command"] == words, str(result))
+    ordered = all(0 < row["min"] <= row["mean"] <= row["max"] for row in result["events"])
+    t.check("and has the counts", ordered and result["driver"] == "el0pmu", str(result))
+    t.check("and no top-down shares", list(result["topdown"]) == ["error"], str(result))
+
+    with (out / "stat.csv").open(newline="") as file:
+        header, *rows = csv.reader(file)
+    same = header == list(result["events"][0]) and all(len(row) == len(header) for row in rows)
+    t.check("CSV has the same columns", same, str(rows))
+
+
+def doctor(t: Tester) -> None:
+    out = script(Machine(smp=2), "/tests/doctor.sh ordinary", t)
+    for name, failures in {"well": [], "broken": ["module"]}.items():
+        report = json.loads((out / f"{name}.json").read_text())
+        found = [c["check"] for c in report["checks"] if c["status"] == "fail" and c["fix"]]
+        agrees = found == failures and report["ok"] == (not failures)
+        t.check(f"JSON when {name}", agrees, str(report))
+
+
+def completion(t: Tester) -> None:
+    t.host("bash", SOURCE / "tests/completion.sh")
+
+
+def jobs() -> Iterator[Job]:
+    yield Job("stat", partial(stat, "6.12"))
+    yield Job("run", partial(script, Machine(icount=True), "/tests/run.sh exact"))
+    yield Job("doctor", doctor)
+    yield Job("completion", completion)
+
+    for name, machine, case, quick in [
+        ("lockdown", Machine(append="lockdown=integrity"), "lockdown", True),
+        ("signatures", Machine(append="module.sig_enforce=1"), "refused enforces", False),
+        ("no-pmu", Machine(cpu="max,pmu=off"), "no_pmu", True),
+        ("no-node", Machine(pmu_node="none"), "no_node", False),
+        ("0-counters", Machine(counters=0), "few_counters 0", False),
+        ("2-counters", Machine(counters=2), "few_counters 2", False),
+    ]:
+        yield Job(f"doctor-{name}", partial(script, machine, f"/tests/doctor.sh {case}"), quick)
+
+    smp = Machine(cpu="cortex-a53", smp=2)
+    yield Job("run-smp", partial(script, smp, "/tests/run.sh"), quick=False)
+    for kernel in ("5.10", "6.1", "7.3"):
+        run = partial(script, Machine(kernel, icount=True), "/tests/run.sh exact")
+        yield Job(f"run-{kernel}", run, quick=False)
+        yield Job(f"stat-{kernel}", partial(stat, kernel), quick=False)
