@@ -67,6 +67,11 @@ static __always_inline void host_has_started(struct el0pmu_cpu *cpu)
 	/* It set PMCR_EL0.E behind an ISB. */
 	cpu->regs.started = true;
 	cpu->regs.unsynced = false;
+
+	/* A host with no EL0 access of its own leaves the rest alone. */
+	if (!EL0PMU_KERNEL_HAS_RDPMC)
+		return;
+
 	cpu->regs.value_known &= cpu->claimed;
 	cpu->access_stale = true;
 	if (unlikely(cpu->global))

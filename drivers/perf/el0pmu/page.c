@@ -75,7 +75,7 @@ void el0pmu_page_mapped(struct perf_event *event)
 		rcu_read_unlock();
 	}
 
-	if (!EL0PMU_ARCH_DESCRIBES_COUNTER) {
+	if (!EL0PMU_KERNEL_HAS_RDPMC) {
 		/* The event may be moving between counters of two widths. */
 		raw_spin_lock_irqsave(&event->ctx->lock, flags);
 		el0pmu_page_describe(event);

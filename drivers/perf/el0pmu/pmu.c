@@ -96,7 +96,7 @@ static void el0pmu_cancel_txn(struct pmu *pmu)
 
 static int el0pmu_event_idx(struct perf_event *event)
 {
-	if (!EL0PMU_ARCH_DESCRIBES_COUNTER)
+	if (!EL0PMU_KERNEL_HAS_RDPMC)
 		el0pmu_page_describe(event);
 
 	if (el0pmu_papi_would_misread(event))

@@ -31,7 +31,7 @@ static struct ctl_table table[] = {
  */
 int el0pmu_sysctl_init(void)
 {
-	if (!IS_ENABLED(CONFIG_SYSCTL) || (EL0PMU_ARCH_DESCRIBES_COUNTER && el0pmu_host_any()))
+	if (!IS_ENABLED(CONFIG_SYSCTL) || (EL0PMU_KERNEL_HAS_RDPMC && el0pmu_host_any()))
 		return 0;
 
 	if (!el0pmu_injected_error())

@@ -25,14 +25,14 @@
 #include <linux/perf/arm_pmuv3.h>
 #endif
 
-/* The flags from which the arch code fills in cap_user_rdpmc and pmc_width. */
+/* With EL0 access of its own, a kernel fills in cap_user_rdpmc and pmc_width from these flags. */
 #ifndef PERF_EVENT_FLAG_USER_READ_CNT
 #define PERF_EVENT_FLAG_USER_READ_CNT	0
-#define EL0PMU_ARCH_DESCRIBES_COUNTER	false
+#define EL0PMU_KERNEL_HAS_RDPMC		false
 #elif defined(EL0PMU_HAVE_PMUV3_HEADER)
-#define EL0PMU_ARCH_DESCRIBES_COUNTER	IS_ENABLED(CONFIG_ARM_PMUV3)
+#define EL0PMU_KERNEL_HAS_RDPMC		IS_ENABLED(CONFIG_ARM_PMUV3)
 #else
-#define EL0PMU_ARCH_DESCRIBES_COUNTER	IS_ENABLED(CONFIG_HW_PERF_EVENTS)
+#define EL0PMU_KERNEL_HAS_RDPMC		IS_ENABLED(CONFIG_HW_PERF_EVENTS)
 #endif
 
 #ifndef ARMPMU_EVT_64BIT
