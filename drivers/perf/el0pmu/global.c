@@ -40,7 +40,7 @@ void el0pmu_global_apply(struct el0pmu_cpu *cpu)
 		list_add_tail(&cpu->global->active_entry, &cpu->waiting);
 		el0pmu_turns_serve_waiting(cpu);
 		if (!cpu->unpausable)
-			el0pmu_turns_hand_over(cpu, EL0PMU_US);
+			el0pmu_turns_hand_over(cpu, EL0PMU_NEITHER);
 	} else if (!wanted && cpu->global) {
 		el0pmu_counter_free(cpu, cpu->global);
 		cpu->global = NULL;

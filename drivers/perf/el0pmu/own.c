@@ -89,7 +89,7 @@ void el0pmu_own_leave(struct el0pmu_cpu *cpu)
 	cpu->owner = NULL;
 
 	/* A switch does not bring CPU-wide events back; they would wait for a tick. */
-	el0pmu_turns_hand_over(cpu, EL0PMU_HOST);
+	el0pmu_turns_hand_over(cpu, EL0PMU_NEITHER);
 }
 
 /* Programs set the PMU up once and then start threads, which expect to find it so. */

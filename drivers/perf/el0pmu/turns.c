@@ -4,7 +4,8 @@
  *
  * From 6.2 the core schedules each PMU by itself, and does not know that these
  * two have one set of counters. So we restore its rules across them: pinned
- * events come before flexible ones, and flexible ones take turns.
+ * events come before flexible ones, and flexible ones take turns. Before
+ * 6.2 it does that itself, except that CPU-wide events can starve a task's.
  *
  * Only the core can take an event off a PMU with its times intact, and it
  * cannot be called from an add callback. A "handover" therefore follows from an
@@ -91,15 +92,21 @@ static void rotate(struct el0pmu_cpu *cpu, enum el0pmu_side side)
 static void run_handover(struct irq_work *work)
 {
 	struct el0pmu_cpu *cpu = container_of(work, struct el0pmu_cpu, handover);
-	enum el0pmu_side winner = cpu->winner, loser = other_side(winner);
+	enum el0pmu_side first = cpu->winner ?: EL0PMU_HOST, second = other_side(first);
 
 	cpu->handing_over = true;
-	cpu->refused = loser;
-	rotate(cpu, loser);
-	cpu->refused = EL0PMU_NEITHER;
-	rotate(cpu, winner);
-	/* The loser gets what is left, and its timer brings it back for more. */
-	rotate(cpu, loser);
+	if (cpu->winner) {
+		cpu->refused = second;
+		rotate(cpu, second);
+		cpu->refused = EL0PMU_NEITHER;
+	}
+
+	/* In a shared context that has let the winner in, and another would undo it. */
+	if (!(cpu->winner && EL0PMU_SHARED_CONTEXT)) {
+		rotate(cpu, first);
+		/* It gets what is left, and its timer brings it back for more. */
+		rotate(cpu, second);
+	}
 	cpu->handing_over = false;
 }
 
@@ -112,15 +119,15 @@ void el0pmu_turns_init(struct el0pmu_cpu *cpu)
 /**
  * el0pmu_turns_hand_over() - have all flexible events scheduled again, soon
  * @cpu: this CPU, held
- * @winner: the side that chooses first, after the events that are waiting
+ * @winner: the side that may take the other's counters, or %EL0PMU_NEITHER
  */
 void el0pmu_turns_hand_over(struct el0pmu_cpu *cpu, enum el0pmu_side winner)
 {
 	if (cpu->handing_over)
 		return;
 
-	cpu->winner = winner;
-	irq_work_queue(&cpu->handover);
+	if (irq_work_queue(&cpu->handover) || winner)
+		cpu->winner = winner;
 }
 
 /**
@@ -156,7 +163,8 @@ bool el0pmu_turns_admit(struct el0pmu_cpu *cpu, struct perf_event *event)
 		return false;
 
 	if (!el0pmu_is_pinned(event))
-		return likely(!cpu->refused) || cpu->refused != side_of(event);
+		return likely(!cpu->refused) || cpu->refused != side_of(event) ||
+		       (EL0PMU_SHARED_CONTEXT && event->hw.target);
 
 	/*
 	 * An owner was promised every CPU, so a user's later CPU-wide event
@@ -185,6 +193,22 @@ static bool fits_among_pinned(struct el0pmu_cpu *cpu, struct perf_event *event)
 	return el0pmu_alloc_take(&free, el0pmu_roles(event), &cpu->caps) >= 0;
 }
 
+/* Does the other side have counters that the core will never take away for this event? */
+static bool blocked_by_other_side(struct el0pmu_cpu *cpu, struct perf_event *event)
+{
+	u64 flexible = flexible_counters(cpu, other_side(side_of(event)));
+	unsigned int counter;
+
+	if (!EL0PMU_SHARED_CONTEXT)
+		return flexible;
+
+	el0pmu_drain_counters(counter, flexible) {
+		if (event->hw.target && !holder_of(cpu, counter)->hw.target)
+			return true;
+	}
+	return false;
+}
+
 /**
  * el0pmu_turns_contend() - deal with either driver's event that found no counter
  * @cpu: this CPU, held
@@ -197,7 +221,7 @@ int el0pmu_turns_contend(struct el0pmu_cpu *cpu, struct perf_event *event)
 {
 	enum el0pmu_side side = side_of(event);
 
-	if (EL0PMU_SHARED_CONTEXT || !flexible_counters(cpu, other_side(side)))
+	if (!blocked_by_other_side(cpu, event))
 		return -EAGAIN;
 
 	if (!el0pmu_is_pinned(event)) {
