@@ -232,17 +232,17 @@ static bool runs_reader(int cpu, void *ctx)
 void el0pmu_access_revoke(struct perf_event_context *ctx)
 {
 	unsigned long flags;
-	bool here;
+
+	if (ctx != el0pmu_task_context(current)) {
+		on_each_cpu_cond(runs_reader, el0pmu_access_review, ctx, true);
+		return;
+	}
 
 	/* Mostly a task closes its own event, and there is no need to look further. */
 	local_irq_save(flags);
-	here = runs_reader(smp_processor_id(), ctx);
-	if (here)
+	if (runs_reader(smp_processor_id(), ctx))
 		el0pmu_access_review(NULL);
 	local_irq_restore(flags);
-
-	if (!here)
-		on_each_cpu_cond(runs_reader, el0pmu_access_review, ctx, true);
 }
 
 static void retry_from_irq_work(struct irq_work *work)

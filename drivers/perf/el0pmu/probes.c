@@ -62,7 +62,16 @@ static void on_cross_call(void *data, EL0PMU_CALL_PROTO)
 	smp_call_func_t function = EL0PMU_CALL_FUNCTION;
 	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
 
-	if ((!function || function != cpu->harmless_call) && cpu->granted)
+	if (!cpu->granted)
+		return;
+
+	/*
+	 * A cross-call also takes the last event out of a running task's context.
+	 * Were the task to exit before the event is freed, no callback would come.
+	 */
+	if (cpu->reader && !cpu->reader->is_active)
+		el0pmu_access_review(NULL);
+	else if (!function || function != cpu->harmless_call)
 		check_after_call(cpu, function);
 }
 
