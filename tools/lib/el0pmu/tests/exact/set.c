@@ -230,21 +230,26 @@ static volatile int signals;
 static void read_in_handler(int signal)
 {
 	uint64_t counts[2];
+	static int held;
 
 	CHECK_OK(read_between_syscalls(set, counts));
-	signals++;
+	if (signals++ % 2)
+		close(held);
+	else
+		held = hold_counter(0);
 	usleep(1);
+	ualarm(20 + signals % 37, 0);
 }
 
-/* The handler sleeps, so that the page changes under the read that it interrupts. */
+/* The handler moves the set to other counters, under the read that it interrupts. */
 TEST(interrupted_reads_never_jump)
 {
 	uint64_t last[2] = { 0 }, now[2];
 
 	set = open_set("instructions,cycles", 0);
 	signal(SIGALRM, read_in_handler);
-	ualarm(97, 97);
-	while (signals < 300) {
+	ualarm(20, 0);
+	while (signals < 200) {
 		CHECK_OK(el0pmu_read(set, now, 2));
 		for (int i = 0; i < 2; i++) {
 			CHECK_RANGE(now[i] - last[i], 1, 1000000);
