@@ -3,36 +3,35 @@
 
 #include "histogram.h"
 
-static inline void add_to_bucket(struct histogram *histogram, u16 value)
-{
-	/* Octave 0 has the values below 32, and octave 1 those below 64. */
-	unsigned int octave = 32 - __builtin_clz(value | (HISTOGRAM_STEPS - 1)) -
-			      HISTOGRAM_STEP_BITS;
-	unsigned int shift = octave - !!octave;
+#define STEP_BITS	5
+#define STEPS		(1 << STEP_BITS)
+#define OCTAVES		(16 - STEP_BITS + 1)
 
-	if (!histogram->octaves[octave])
-		histogram->octaves[octave] = pool_alloc(HISTOGRAM_STEPS * sizeof(u32));
-	histogram->octaves[octave][(value >> shift) % HISTOGRAM_STEPS]++;
-}
+struct buckets {
+	u32 count;
+	u16 max;
+	u32 *octaves[OCTAVES];
+};
 
-void histogram_add(struct histogram *histogram, u16 value)
+void histogram_flush(struct histogram *histogram)
 {
-	histogram->max = MAX(histogram->max, value);
-	if (histogram->count < HISTOGRAM_FEW) {
-		histogram->few[histogram->count++] = value;
-		return;
-	}
+	struct buckets *buckets = histogram->buckets ?: pool_alloc(sizeof(*buckets));
 	/* Four billion samples of one instruction settle its percentiles. */
-	if (histogram->count == UINT32_MAX)
-		return;
+	const unsigned int count = MIN(histogram->waiting, UINT32_MAX - buckets->count);
 
-	if (!histogram->octaves) {
-		histogram->octaves = pool_alloc(HISTOGRAM_OCTAVES * sizeof(*histogram->octaves));
-		for (int i = 0; i < HISTOGRAM_FEW; i++)
-			add_to_bucket(histogram, histogram->few[i]);
+	for (unsigned int i = 0; i < count; i++) {
+		const u16 value = histogram->values[i];
+		/* Octave 0 has the values below 32, and octave 1 those below 64. */
+		unsigned int octave = 32 - __builtin_clz(value | (STEPS - 1)) - STEP_BITS;
+
+		if (!buckets->octaves[octave])
+			buckets->octaves[octave] = pool_alloc(STEPS * sizeof(u32));
+		buckets->octaves[octave][(value >> (octave - !!octave)) % STEPS]++;
+		buckets->max = MAX(buckets->max, value);
 	}
-	add_to_bucket(histogram, value);
-	histogram->count++;
+	buckets->count += count;
+	histogram->buckets = buckets;
+	histogram->waiting = 0;
 }
 
 static int compare_values(const void *a, const void *b)
@@ -40,25 +39,24 @@ static int compare_values(const void *a, const void *b)
 	return *(const u16 *)a - *(const u16 *)b;
 }
 
-u16 histogram_percentile(const struct histogram *histogram, unsigned int percent)
+u16 histogram_percentile(struct histogram *histogram, unsigned int percent)
 {
-	u64 rank = howmany((u64)histogram->count * percent, 100), seen = 0;
+	const struct buckets *buckets = histogram->buckets;
+	u64 rank, seen = 0;
 
-	if (!histogram->octaves) {
-		struct histogram sorted = *histogram;
-
-		qsort(sorted.few, sorted.count, sizeof(*sorted.few), compare_values);
-		return sorted.few[rank - 1];
+	if (!buckets) {
+		qsort(histogram->values, histogram->waiting, sizeof(u16), compare_values);
+		return histogram->values[howmany(histogram->waiting * percent, 100) - 1];
 	}
 
-	for (unsigned int octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {
-		const u32 *buckets = histogram->octaves[octave];
-
-		for (unsigned int step = 0; buckets && step < HISTOGRAM_STEPS; step++) {
-			seen += buckets[step];
+	histogram_flush(histogram);
+	rank = howmany((u64)buckets->count * percent, 100);
+	for (unsigned int octave = 0; percent < 100 && octave < OCTAVES; octave++) {
+		for (unsigned int step = 0; buckets->octaves[octave] && step < STEPS; step++) {
+			seen += buckets->octaves[octave][step];
 			if (seen >= rank)
-				return octave ? (HISTOGRAM_STEPS + step) << (octave - 1) : step;
+				return octave ? (STEPS + step) << (octave - 1) : step;
 		}
 	}
-	return histogram->max;
+	return buckets->max;
 }

@@ -9,22 +9,32 @@
 
 #include "util.h"
 
-#define HISTOGRAM_STEP_BITS	5
-#define HISTOGRAM_STEPS		(1 << HISTOGRAM_STEP_BITS)
-#define HISTOGRAM_OCTAVES	(16 - HISTOGRAM_STEP_BITS + 1)
-
-/* Most instructions are sampled only a few times, and need no buckets. */
-#define HISTOGRAM_FEW		13
-
+/*
+ * Values wait in a short list. Most instructions are sampled so seldom that
+ * they never need buckets, and the others visit theirs in bursts, which is
+ * kind to the cache. All zeros is an empty histogram.
+ */
 struct histogram {
-	u32 count;
-	u16 max;
-	u16 few[HISTOGRAM_FEW];
-	u32 **octaves;
+	u16 waiting;
+	u16 values[15];
+	struct buckets *buckets;
 };
 
-void histogram_add(struct histogram *histogram, u16 value);
-/* The least value that @percent of the values do not exceed. There must be some. */
-u16 histogram_percentile(const struct histogram *histogram, unsigned int percent);
+void histogram_flush(struct histogram *histogram);
+
+static inline void histogram_add(struct histogram *histogram, u16 value)
+{
+	if (histogram->waiting == ARRAY_SIZE(histogram->values))
+		histogram_flush(histogram);
+	histogram->values[histogram->waiting++] = value;
+}
+
+static inline bool histogram_is_empty(const struct histogram *histogram)
+{
+	return !histogram->waiting && !histogram->buckets;
+}
+
+/* The least value that @percent of the values do not exceed. For 100 it is exact. */
+u16 histogram_percentile(struct histogram *histogram, unsigned int percent);
 
 #endif

@@ -137,7 +137,7 @@ static void count_batch(struct spe_summary *summary)
 		if (!seen->spot)
 			seen->spot = add_spot(summary, seen);
 		__builtin_prefetch(&seen->spot->statistics.samples);
-		__builtin_prefetch(&seen->spot->statistics.latency.octaves);
+		__builtin_prefetch(&seen->spot->statistics.latency.buckets);
 	}
 	for (seen = summary->batch; seen < end; seen++) {
 		count(&seen->spot->statistics, seen);
@@ -254,18 +254,18 @@ static struct spot **hottest(const struct spe_summary *summary, size_t wanted)
 }
 
 static void print_statistics(const struct spe_summary *summary,
-			     const struct statistics *statistics, const char *bar)
+			     struct statistics *statistics, const char *bar)
 {
-	const struct histogram *latency = &statistics->latency;
+	struct histogram *latency = &statistics->latency;
 	const struct wide_tally tally = whole_tally(statistics);
 	u64 total = weight(&summary->total, summary->options);
 
 	printf("%9" PRIu64 " %5.1f%% %-*s", statistics->samples,
 	       100.0 * weight(statistics, summary->options) / MAX(total, 1), TEXT_BAR_WIDTH, bar);
-	if (latency->count)
+	if (!histogram_is_empty(latency))
 		printf(" %5u %5u %5u %5u", histogram_percentile(latency, 50),
 		       histogram_percentile(latency, 90), histogram_percentile(latency, 99),
-		       latency->max);
+		       histogram_percentile(latency, 100));
 	else
 		printf(" %5s %5s %5s %5s", "-", "-", "-", "-");
 
@@ -317,7 +317,7 @@ void spe_summary_print(struct spe_summary *summary, const struct spe_counts *cou
 	spots = hottest(summary, shown);
 	heaviest = MAX(weight(&spots[0]->statistics, options), 1);
 	for (size_t i = 0; i < shown; i++) {
-		const struct statistics *statistics = &spots[i]->statistics;
+		struct statistics *statistics = &spots[i]->statistics;
 
 		print_statistics(summary, statistics,
 				 text_bar((double)weight(statistics, options) / heaviest));

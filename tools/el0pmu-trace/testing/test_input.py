@@ -39,11 +39,11 @@ class Containers(Case):
         # Enough to fill the reader's window several times.
         tids = range(1, 6000)
         for tid in tids:
-            names.comm(tid, tid, f"thread {tid}".encode())
+            names.comm(tid, tid, f"thread {tid}".encode() * (1 + tid % 3))
         recording.add(perfdata.compressed(names.contents()[names.data_offset :], piece=9001))
         recording.trace(0, b"".join(spe.sample(4, spe.context(1, tid)) for tid in tids))
         run = self.trace(recording, "spe", "--csv")
-        self.assertEqual(set(run.column("comm")), {f"thread {tid}" for tid in tids})
+        self.assertEqual(set(run.column("comm")), {f"thread {t}" * (1 + t % 3) for t in tids})
 
     def test_records_that_are_of_no_use_are_passed_over(self):
         recording = spe.recording(pipe=True)

@@ -113,7 +113,7 @@ class Statistics(Case):
             4 * count: [
                 (rng.getrandbits(rng.randint(1, 16)), rng.getrandbits(10)) for _ in range(count)
             ]
-            for count in (1500, 257, 128, 14, 13, 2, 1)
+            for count in (1500, 257, 128, 16, 15, 2, 1)
         }
         records = [
             spe.sample(pc, kind=spe.BRANCH, latency=latency, bits=bits)
