@@ -3,13 +3,26 @@
 #ifndef BENCH_H
 #define BENCH_H
 
+#include <linux/el0pmu.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "marks.h"
 
+#define USUAL_GROUP	4
 #define MAX_GROUP	7
+#define GROUP_SIZES	{ 1, USUAL_GROUP, MAX_GROUP }
+
+/* Programs know how many events they read, and their compilers gain by it. */
+#define WITH_CONSTANT_SIZE(function, trial, ...) do {				\
+	if ((trial)->size == 1)							\
+		function(trial, 1, ##__VA_ARGS__);				\
+	else if ((trial)->size == USUAL_GROUP)					\
+		function(trial, USUAL_GROUP, ##__VA_ARGS__);			\
+	else									\
+		function(trial, MAX_GROUP, ##__VA_ARGS__);			\
+} while (0)
 
 /**
  * struct trial - One measurement. It has a process to itself, and so frees nothing.
@@ -32,8 +45,10 @@ enum {
 	PATH_ADDED		= 1 << 0,
 	/* Also measured with attr.exclude_guest. */
 	PATH_EXCLUDE_GUEST	= 1 << 1,
+	/* Has no events. */
+	PATH_IDLE		= 1 << 2,
 	/* Not measured on el0pmu. */
-	PATH_KERNEL_ONLY	= 1 << 2,
+	PATH_KERNEL_ONLY	= 1 << 3,
 };
 
 struct path {
@@ -88,6 +103,10 @@ double cycles_per_nanosecond(const struct trial *trial);
 
 /* group.c */
 
+/* What a group may have in config1. Events with rdpmc are mapped, too. */
+#define READER		(EL0PMU_RDPMC | EL0PMU_LONG)
+#define PERF_STAT	0
+
 struct group {
 	unsigned int size;
 	int fds[MAX_GROUP];
@@ -99,7 +118,7 @@ int event_open(struct perf_event_attr *attr, int leader);
 bool pmu_covers(const struct trial *trial, int cpu);
 struct perf_event_mmap_page *event_map(int fd, unsigned int data_pages);
 uint64_t event_count(int fd);
-void group_open(struct group *group, const struct trial *trial, unsigned int size, bool reader);
+void group_open(struct group *group, const struct trial *trial, unsigned int size, uint64_t bits);
 void group_close(struct group *group);
 bool group_is_counting(const struct group *group);
 void group_require_counting(const struct group *group);

@@ -3,7 +3,6 @@
 
 #include <err.h>
 #include <errno.h>
-#include <linux/el0pmu.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -68,18 +67,16 @@ uint64_t event_count(int fd)
 	return count;
 }
 
-/* A reader's events have rdpmc and a page each. The others are those of perf stat. */
-void group_open(struct group *group, const struct trial *trial, unsigned int size, bool reader)
+void group_open(struct group *group, const struct trial *trial, unsigned int size, uint64_t bits)
 {
 	group->size = trial->control ? 0 : size;
 	for (unsigned int i = 0; i < group->size; i++) {
 		struct perf_event_attr attr = event_attr(trial, i);
 
 		attr.read_format = PERF_FORMAT_GROUP;
-		if (!reader)
-			attr.config1 = 0;
+		attr.config1 &= bits;
 		group->fds[i] = event_open(&attr, i ? group->fds[0] : -1);
-		group->pages[i] = reader ? event_map(group->fds[i], 0) : NULL;
+		group->pages[i] = bits & EL0PMU_RDPMC ? event_map(group->fds[i], 0) : NULL;
 	}
 }
 

@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 #include <getopt.h>
 #include <glob.h>
-#include <linux/el0pmu.h>
+#include <limits.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -26,16 +26,17 @@
 #define MOST_FILES		8192
 
 static const char usage[] =
-	"Usage: %s [--cpu N] [--driver kernel|el0pmu] [--list] [--metered] [PATTERN]...\n"
+	"Usage: %s [OPTION]... [PATTERN]...\n"
 	"Time the paths that match, such as switch/4, switch or 'read*', or else all. Needs root.\n"
 	"  --cpu N      the CPU to run on; by default, the present one\n"
-	"  --driver D   only this driver; by default, each that is there\n"
+	"  --driver D   kernel or el0pmu; by default, each that is there\n"
+	"  --largest N  leave out sizes above N\n"
 	"  --list       name the paths, and run nothing\n"
 	"  --metered    let the meter count, in QEMU\n";
 
 static char **patterns;
 static const char *only_driver;
-static int cpu = -1;
+static int cpu = -1, largest = INT_MAX;
 static bool list;
 
 void skip(const char *reason)
@@ -88,7 +89,7 @@ static bool run_trial(const struct path *path, const struct trial *trial, const 
 	int status;
 	pid_t pid;
 
-	if (trial->control || !trial->size)
+	if (trial->control || (path->flags & PATH_IDLE))
 		usleep(HOOKS_LINGER_US);
 
 	memset(result, 0, sizeof(*result));
@@ -204,24 +205,36 @@ static void take_cpu(void)
 		err(1, "mmap");
 }
 
+static int parse_number(const char *text)
+{
+	char *end;
+	long number = strtol(text, &end, 10);
+
+	if (end == text || *end || number < 0 || number > INT_MAX)
+		errx(EXIT_USAGE, "%s is not a number from 0 to %d", text, INT_MAX);
+	return number;
+}
+
 static void parse(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "cpu", required_argument, NULL, 'c' },
 		{ "driver", required_argument, NULL, 'd' },
 		{ "help", no_argument, NULL, 'h' },
+		{ "largest", required_argument, NULL, 'g' },
 		{ "list", no_argument, NULL, 'l' },
 		{ "metered", no_argument, NULL, 'm' },
 		{}
 	};
 	int option;
-	char extra;
 
 	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
 		switch (option) {
 		case 'c':
-			if (sscanf(optarg, "%d%c", &cpu, &extra) != 1 || cpu < 0)
-				errx(EXIT_USAGE, "%s is not the number of a CPU", optarg);
+			cpu = parse_number(optarg);
+			break;
+		case 'g':
+			largest = parse_number(optarg);
 			break;
 		case 'd':
 			only_driver = optarg;
@@ -259,7 +272,7 @@ int main(int argc, char **argv)
 			unsigned int size = path->sizes[i];
 
 			snprintf(name, sizeof(name), size ? "%s/%u" : "%s", path->name, size);
-			if (!is_chosen(path, name))
+			if (!is_chosen(path, name) || (int)size > largest)
 				continue;
 			if (!chosen++ && !list && !metered)
 				printf("%-20s %-8s %-13s %12s %12s\n", "path", "driver",
@@ -270,6 +283,7 @@ int main(int argc, char **argv)
 				run_case(path, size, name, drivers, nr_drivers);
 		}
 	}
+	MARK(MARK_REST);
 	if (!chosen && !metered)
 		errx(EXIT_USAGE, "no path matches; --list names them");
 	return 0;

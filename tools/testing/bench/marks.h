@@ -8,6 +8,7 @@ enum mark {
 	MARK_OPEN,		/* a round starts, or starts again */
 	MARK_CLOSE,		/* the round ends */
 	MARK_REPORT,		/* report the median round */
+	MARK_REST,		/* no measurement is coming soon */
 };
 
 #define MARK(mark)	__asm__ __volatile__("hint %0" : : "i"(mark) : "memory")

@@ -23,6 +23,7 @@
 #define FIELD(opcode, low, bits)	(((opcode) >> (low)) & ((1u << (bits)) - 1))
 #define HINT(number)			(0xd503201fu | (number) << 5)
 #define ISB_ANY_OPTION			0xd5033fdfu
+#define ERET				0xd69f03e0u
 
 /* An instruction in memory. Processes can have different ones at one address. */
 struct site {
@@ -77,6 +78,8 @@ static const char *kind_of(uint32_t opcode)
 {
 	if ((opcode | 0xf00) == ISB_ANY_OPTION)
 		return "isb";
+	if (opcode == ERET)
+		return "eret";
 	return is_pmu_access(opcode) ? "pmu" : "";
 }
 
@@ -151,8 +154,15 @@ static void on_translation(uint64_t id, void *block);
 
 static void on_reset(uint64_t id)
 {
-	instrumenting = true;
 	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
+}
+
+/* Other code, such as the boot, runs at full speed. A reset has QEMU translate anew. */
+static void set_instrumenting(bool on)
+{
+	if (instrumenting != on)
+		qemu_plugin_reset(plugin, on_reset);
+	instrumenting = on;
 }
 
 static void start(void)
@@ -160,10 +170,7 @@ static void start(void)
 	while (nr_rounds)
 		free(rounds[--nr_rounds].sites);
 	counting = false;
-
-	/* The boot ran at full speed. A reset has QEMU translate everything again. */
-	if (!instrumenting)
-		qemu_plugin_reset(plugin, on_reset);
+	set_instrumenting(true);
 }
 
 static void on_mark(unsigned int vcpu, void *data)
@@ -177,6 +184,8 @@ static void on_mark(unsigned int vcpu, void *data)
 		return close_round();
 	case MARK_REPORT:
 		return write_median();
+	case MARK_REST:
+		return set_instrumenting(false);
 	}
 }
 
@@ -206,7 +215,7 @@ static void instrument(void *insn)
 
 	qemu_plugin_insn_data(insn, &opcode, sizeof(opcode));
 	hint = FIELD(opcode, 5, 7);
-	if (opcode == HINT(hint) && hint >= MARK_START && hint <= MARK_REPORT) {
+	if (opcode == HINT(hint) && hint >= MARK_START && hint <= MARK_REST) {
 		if (instrumenting || hint == MARK_START)
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_mark, QEMU_CB_NO_REGS,
 							       (void *)hint);

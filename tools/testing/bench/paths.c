@@ -16,8 +16,6 @@
 
 #include "bench.h"
 
-/* The size of a group, where a path's size is a number of threads. */
-#define USUAL_GROUP	4
 #define SAMPLE_PERIOD	250000
 #define THREAD_STACK	(256 * 1024)
 
@@ -42,7 +40,7 @@ static void start_partner(const struct trial *trial, unsigned int events)
 		err(1, "fork");
 	if (!pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		group_open(&group, trial, events, true);
+		group_open(&group, trial, events, READER);
 		group_require_counting(&group);
 		if (write(ready[1], "", 1) != 1)
 			err(1, "write");
@@ -53,11 +51,11 @@ static void start_partner(const struct trial *trial, unsigned int events)
 		errx(1, "the second process did not start");
 }
 
-static void measure_switch(const struct trial *trial, bool reader, unsigned int partner_events)
+static void measure_switch(const struct trial *trial, uint64_t bits, unsigned int partner_events)
 {
 	struct group group;
 
-	group_open(&group, trial, trial->size, reader);
+	group_open(&group, trial, trial->size, bits);
 	group_require_counting(&group);
 	start_partner(trial, partner_events);
 	MEASURE(1, sched_yield());
@@ -66,17 +64,17 @@ static void measure_switch(const struct trial *trial, bool reader, unsigned int 
 
 static void switch_one(const struct trial *trial)
 {
-	measure_switch(trial, true, 0);
+	measure_switch(trial, READER, 0);
 }
 
 static void switch_both(const struct trial *trial)
 {
-	measure_switch(trial, true, trial->size);
+	measure_switch(trial, READER, trial->size);
 }
 
 static void switch_stat(const struct trial *trial)
 {
-	measure_switch(trial, false, 0);
+	measure_switch(trial, PERF_STAT, 0);
 }
 
 static void disable_and_enable(int fd)
@@ -89,7 +87,7 @@ static void enable(const struct trial *trial)
 {
 	struct group group;
 
-	group_open(&group, trial, trial->size, true);
+	group_open(&group, trial, trial->size, READER);
 	MEASURE(1, disable_and_enable(group.fds[0]));
 	group_require_counting(&group);
 }
@@ -100,7 +98,7 @@ static void read_syscall(const struct trial *trial)
 	struct group group;
 	ssize_t status = 0;
 
-	group_open(&group, trial, trial->size, true);
+	group_open(&group, trial, trial->size, READER);
 	MEASURE(1, status |= read(group.fds[0], values, sizeof(values)));
 	if (status <= 0)
 		err(1, "read");
@@ -111,7 +109,7 @@ static void open_and_close(const struct trial *trial, unsigned int events)
 {
 	struct group group;
 
-	group_open(&group, trial, events, true);
+	group_open(&group, trial, events, READER);
 	group_close(&group);
 }
 
@@ -126,7 +124,7 @@ static void sample(const struct trial *trial)
 	static struct perf_event_mmap_page still;
 	struct perf_event_mmap_page *page = &still;
 
-	attr.config1 = 0;
+	attr.config1 = PERF_STAT;
 	attr.sample_period = SAMPLE_PERIOD;
 	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	if (!trial->control)
@@ -144,19 +142,21 @@ static void rotate(const struct trial *trial)
 	if (trial->control)
 		return measure_interrupt(&still, true);
 
-	group_open(&first, trial, trial->size, true);
+	/* The kernel's driver would keep long cycles off 32-bit counters, and give up sooner. */
+	group_open(&first, trial, trial->size, EL0PMU_RDPMC);
 	group_require_counting(&first);
 	do
-		group_open(&more, trial, trial->size, true);
+		group_open(&more, trial, trial->size, EL0PMU_RDPMC);
 	while (group_is_counting(&more) && group_is_counting(&first));
 	measure_interrupt(&first.pages[0]->lock, false);
 }
 
-/* The event that "el0pmu run" gives a command. */
-static int open_inherited(const struct trial *trial)
+/* With READER, this is the event that "el0pmu run" gives a command. */
+static int open_inherited(const struct trial *trial, uint64_t bits)
 {
 	struct perf_event_attr attr = event_attr(trial, 0);
 
+	attr.config1 = bits;
 	attr.inherit = 1;
 	attr.pinned = 1;
 	return trial->control ? -1 : event_open(&attr, -1);
@@ -185,7 +185,7 @@ static void fork_idle(const struct trial *trial)
 
 static void fork_run(const struct trial *trial)
 {
-	int fd = open_inherited(trial);
+	int fd = open_inherited(trial, READER);
 
 	MEASURE(1, fork_and_wait());
 	require_inherited_count(fd);
@@ -201,7 +201,7 @@ static void *crowd_member(void *unused)
 {
 	struct group group;
 
-	group_open(&group, crowd.trial, crowd.events, true);
+	group_open(&group, crowd.trial, crowd.events, READER);
 	group_require_counting(&group);
 	sem_post(&crowd.ready);
 	sem_wait(&crowd.go);
@@ -242,14 +242,24 @@ static void threads_switch(const struct trial *trial)
 	MEASURE(trial->size, sched_yield());
 }
 
-static void threads_run(const struct trial *trial)
+static void measure_inherited_switch(const struct trial *trial, uint64_t bits)
 {
-	int fd = open_inherited(trial);
+	int fd = open_inherited(trial, bits);
 
 	start_crowd(trial, 0);
 	wake_crowd();
 	MEASURE(trial->size + 1, sched_yield());
 	require_inherited_count(fd);
+}
+
+static void threads_run(const struct trial *trial)
+{
+	measure_inherited_switch(trial, READER);
+}
+
+static void threads_stat(const struct trial *trial)
+{
+	measure_inherited_switch(trial, PERF_STAT);
 }
 
 static void threads_open(const struct trial *trial)
@@ -300,25 +310,14 @@ static __always_inline void measure_read(const struct trial *trial, unsigned int
 		errx(1, "the read gave no count");
 }
 
-/* Programs know how many events they read, and the inline read gains by it. */
-static __always_inline void measure_constant_read(const struct trial *trial, bool ordered)
-{
-	if (trial->size == 1)
-		measure_read(trial, 1, ordered);
-	else if (trial->size == USUAL_GROUP)
-		measure_read(trial, USUAL_GROUP, ordered);
-	else
-		measure_read(trial, MAX_GROUP, ordered);
-}
-
 static void read_ordered(const struct trial *trial)
 {
-	measure_constant_read(trial, true);
+	WITH_CONSTANT_SIZE(measure_read, trial, true);
 }
 
 static void read_unordered(const struct trial *trial)
 {
-	measure_constant_read(trial, false);
+	WITH_CONSTANT_SIZE(measure_read, trial, false);
 }
 
 static void span(const struct trial *trial)
@@ -347,23 +346,24 @@ static void open_library_set(const struct trial *trial)
 }
 
 const struct path paths[] = {
-	{ "idle-switch",	switch_one },
-	{ "idle-fork",		fork_idle },
-	{ "read",		read_ordered,	0, { 1, 4, 7 } },
-	{ "read-unordered",	read_unordered,	0, { 1, 4, 7 } },
-	{ "span",		span,		0, { 1, 4, 7 } },
-	{ "region",		region,		0, { 1, 4, 7 } },
-	{ "syscall",		read_syscall,	PATH_EXCLUDE_GUEST, { 1, 4, 7 } },
-	{ "switch",		switch_one,	PATH_EXCLUDE_GUEST | PATH_ADDED, { 1, 4, 7 } },
-	{ "switch-both",	switch_both,	PATH_EXCLUDE_GUEST | PATH_ADDED, { 1, 4, 7 } },
+	{ "idle-switch",	switch_one,	PATH_IDLE },
+	{ "idle-fork",		fork_idle,	PATH_IDLE },
+	{ "read",		read_ordered,	0, GROUP_SIZES },
+	{ "read-unordered",	read_unordered,	0, GROUP_SIZES },
+	{ "span",		span,		0, GROUP_SIZES },
+	{ "region",		region,		0, GROUP_SIZES },
+	{ "syscall",		read_syscall,	PATH_EXCLUDE_GUEST, GROUP_SIZES },
+	{ "switch",		switch_one,	PATH_EXCLUDE_GUEST | PATH_ADDED, GROUP_SIZES },
+	{ "switch-both",	switch_both,	PATH_EXCLUDE_GUEST | PATH_ADDED, GROUP_SIZES },
 	{ "switch-stat",	switch_stat,	PATH_EXCLUDE_GUEST | PATH_ADDED, { 4 } },
-	{ "enable",		enable,		PATH_EXCLUDE_GUEST, { 1, 4, 7 } },
+	{ "enable",		enable,		PATH_EXCLUDE_GUEST, GROUP_SIZES },
 	{ "open",		open_group,	PATH_EXCLUDE_GUEST, { 1, 4 } },
 	{ "open-set",		open_library_set, 0, { 4 } },
 	{ "sample",		sample,		PATH_EXCLUDE_GUEST | PATH_ADDED },
 	{ "rotate",		rotate,		PATH_EXCLUDE_GUEST | PATH_ADDED, { 4 } },
-	{ "run-fork",		fork_run,	PATH_EXCLUDE_GUEST | PATH_ADDED },
+	{ "run-fork",		fork_run,	PATH_EXCLUDE_GUEST },
 	{ "run-threads",	threads_run,	PATH_ADDED, { 1, 1000 } },
+	{ "stat-threads",	threads_stat,	PATH_ADDED, { 1 } },
 	{ "threads",		threads_switch,	PATH_ADDED, { 1, 10, 100, 1000 } },
 	{ "threads-open",	threads_open,	0, { 1, 1000 } },
 	{}

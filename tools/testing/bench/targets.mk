@@ -5,6 +5,7 @@
 # BENCH holds arguments for either of the first two.
 
 BENCH_DIR := tools/testing/bench
+BENCH_CFLAGS := -Wno-missing-field-initializers
 BENCH_CORE := $(call tools_objects,$(addprefix $(BENCH_DIR)/,main.c measure.c group.c))
 
 .PHONY: bench bench-driver bench-page bench-board
@@ -20,10 +21,22 @@ bench-board: $(O)/bench/el0pmu-bench
 $(O)/bench/el0pmu-bench: $(O)/obj/$(BENCH_DIR)/paths.o $(BENCH_CORE) $(LIBEL0PMU_STATIC)
 	$(tools_link)
 
+$(O)/bench/known-costs: $(O)/obj/$(BENCH_DIR)/known-costs.o $(BENCH_CORE)
+	$(tools_link)
+
+# The peers. PEER_CFLAGS and PEER_LIBS say where a peer is, if it is not installed.
+BENCH_LIBS_libperf := -lperf
+BENCH_LIBS_papi := -lpapi
+
+$(O)/bench/el0pmu-bench-%: $(BENCH_DIR)/%.c $(BENCH_CORE)
+	@mkdir -p $(@D)
+	$(TOOLS_CC) $(TOOLS_PRIVATE) $(TOOLS_CFLAGS) $(BENCH_CFLAGS) $(PEER_CFLAGS) -no-pie \
+		$(TOOLS_LDFLAGS) -o $@ $^ $(or $(PEER_LIBS),$(BENCH_LIBS_$*))
+
 $(O)/bench/meter.so: $(addprefix $(BENCH_DIR)/,meter.c marks.h qemu-api.h)
 	@mkdir -p $(@D)
 	gcc -O2 -g -Wall -Wextra -Wno-unused-parameter -shared -fPIC -o $@ $<
 
-$(O)/obj/$(BENCH_DIR)/%.o: TOOLS_PRIVATE += -Wno-missing-field-initializers
+$(O)/obj/$(BENCH_DIR)/%.o: TOOLS_PRIVATE += $(BENCH_CFLAGS)
 
 -include $(wildcard $(O)/obj/$(BENCH_DIR)/*.d)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from vmtest import host
 
-# KVM runs this once each time that it leaves a guest.
-EXIT_SYMBOL = "__guest_exit"
-HYPERVISOR = " [hypervisor]"
+# The kernel's driver with no module loaded, el0pmu, and the kernel's beside an idle el0pmu.
+DRIVERS = ("kernel", "el0pmu", "loaded")
+HYPERVISOR = "[hypervisor]"
 # No function is this long, so an address that far past a symbol is not in it.
 LONGEST_FUNCTION = 1 << 16
 
@@ -23,6 +23,7 @@ class Cost(NamedTuple):
     isbs: float = 0
     # How often a function's first instruction ran.
     calls: float = 0
+    exception_returns: float = 0
 
 
 Profile = Mapping[str, Cost]
@@ -43,10 +44,11 @@ def difference(profile: Profile, other: Profile) -> Profile:
 class Symbols:
     """Names addresses, from listings in the format of kallsyms and nm."""
 
-    def __init__(self, listings: Mapping[str, str]) -> None:
-        """Each listing's key is appended to its names."""
+    def __init__(self, kernel: str, program: str, outside: str) -> None:
+        """Kernel addresses that are in no function get the last name."""
+        self.outside = outside
         self.names: dict[int, str] = {}
-        for suffix, listing in listings.items():
+        for suffix, listing in (("", kernel), (" [user]", program)):
             for line in listing.splitlines():
                 words = line.split()
                 if len(words) >= 3 and words[1] in "tTwW" and not words[2].startswith("$"):
@@ -57,12 +59,12 @@ class Symbols:
         """Return the function, and whether the address is its first."""
         start = self.starts[bisect_right(self.starts, address) - 1]
         if not 0 <= address - start < LONGEST_FUNCTION:
-            return "[kernel]" if address >> 63 else "[shared libraries]", False
+            return self.outside if address >> 63 else "[shared libraries]", False
         return self.names[start], address == start
 
 
 def profile_of(report: str, symbols: Symbols, operations: int) -> Profile:
-    sums: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
+    sums: dict[str, list[int]] = defaultdict(lambda: [0] * len(Cost._fields))
     for address, kind, hits in json.loads(report):
         name, first = symbols.find(address)
         entry = sums[name]
@@ -70,13 +72,13 @@ def profile_of(report: str, symbols: Symbols, operations: int) -> Profile:
         entry[1] += hits * (kind == "pmu")
         entry[2] += hits * (kind == "isb")
         entry[3] += hits * first
+        entry[4] += hits * (kind == "eret")
     return {name: Cost(*(n / operations for n in entry)) for name, entry in sums.items()}
 
 
 class Key(NamedTuple):
     path: str
     exclude_guest: bool
-    # "kernel" with no module loaded, "el0pmu", or "loaded": the kernel's driver beside el0pmu.
     driver: str
 
 
@@ -92,11 +94,14 @@ class Results:
         return None if profile is None else total(profile.values())
 
     def exits(self, path: str, driver: str, exclude_guest: bool = False) -> float:
+        """The hypervisor ends each exit with a return to its guest."""
         profile = self.profiles[Key(path, exclude_guest, driver)]
-        return profile.get(EXIT_SYMBOL + HYPERVISOR, Cost()).calls
+        return profile.get(HYPERVISOR, Cost()).exception_returns
 
-    def cases(self) -> list[tuple[str, bool]]:
-        return list(dict.fromkeys(key[:2] for key in self.profiles))
+    def cases(self, exclude_guest: bool = True) -> list[tuple[str, bool]]:
+        """Return each path and its setting of exclude_guest, or only those with it off."""
+        keys = (key for key in self.profiles if exclude_guest or not key.exclude_guest)
+        return list(dict.fromkeys(key[:2] for key in keys))
 
 
 def parse(output: str, reports: Iterator[str], symbols: Mapping[str, Symbols]) -> Results:

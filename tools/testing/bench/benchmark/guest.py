@@ -2,25 +2,31 @@
 """Runs the programs under the meter: one boot for each kernel and machine."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from vmtest import CROSS_COMPILE, OUT, Machine, Payload, host, programs, vm
+from vmtest import CROSS_COMPILE, Machine, Payload, host, vm
 
-from . import costs
+from . import costs, programs
+
+# Chance would make counts differ from run to run.
+STEADY = "nokaslr norandmaps randomize_kstack_offset=off"
 
 MACHINES = {
     "32": Machine(cpu="neoverse-n1"),
     "64": Machine(cpu="max"),
-    # Here KVM cannot filter guests by exception level, so exclude_guest means work.
+    # Without VHE the hardware cannot tell a guest from its host, so exclude_guest means work.
     "nvhe": Machine(cpu="cortex-a53", kvm=True),
+    # The hypervisor's own KASLR keeps its addresses apart from the guest's.
+    "guest": Machine(cpu="max", in_kvm=True, memory=512),
 }
-DRIVERS = ("kernel", "el0pmu", "loaded")
 
 PREPARE = """set -e
 [ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access
+# PAPI gives up at Debian's 3, even as root.
+echo 2 >/proc/sys/kernel/perf_event_paranoid
 echo -1 >/proc/sys/kernel/sched_rt_runtime_us"""
 # Less to emulate while waiting for a rotation.
 HURRY = "for f in /sys/bus/event_source/devices/*/perf_event_mux_interval_ms; do echo 1 >$f; done"
@@ -34,47 +40,47 @@ class Setup(NamedTuple):
         return f"{self.kernel}-{self.machine}"
 
 
-def metered(machine: Machine, reports: Path) -> Machine:
-    meter = OUT / "bench/meter.so"
-    host.make(meter, f"O={OUT}")
-    # The seed makes the kernel's random choices, and so the counts, the same each time.
-    plugin = ["-seed", "1", "-plugin", f"{meter},out={str(reports).replace(',', ',,')}"]
-    return replace(machine, icount=True, qemu_args=plugin)
+def machine_of(setup: Setup) -> Machine:
+    return replace(MACHINES[setup.machine], kernel=setup.kernel, icount=True, append=STEADY)
 
 
-def script(names: Sequence[str], drivers: Sequence[str], patterns: Sequence[str]) -> list[str]:
+def _script(files: Sequence[Path], drivers: Sequence[str], arguments: Sequence[str]) -> str:
     lines = [PREPARE]
-    for driver in sorted(drivers, key=DRIVERS.index):
+    for driver in sorted(drivers, key=costs.DRIVERS.index):
         if driver != "kernel":
             lines.append("[ -e /sys/module/el0pmu ] || insmod /el0pmu.ko")
         lines.append(HURRY)
         option = "el0pmu" if driver == "el0pmu" else "kernel"
-        for name in names:
-            lines.append(f"echo run {name} {driver}")
-            lines.append(f"/{name} --metered --driver {option} -- {shlex.join(patterns)}")
-    return lines
+        for file in files:
+            lines.append(f"echo run {file.name} {driver}")
+            lines.append(f"/{file.name} --metered --driver {option} {shlex.join(arguments)}")
+    return "\n".join([*lines, "cat /proc/kallsyms >/out/kallsyms"])
 
 
 def measure(
     setup: Setup,
+    files: Sequence[Path],
     drivers: Sequence[str],
-    patterns: Sequence[str],
+    arguments: Sequence[str],
     folder: Path,
-    files: Mapping[str, Path] | None = None,
 ) -> costs.Results:
-    host.install([*vm.HOST_PACKAGES, *host.COMPILER])
-    files = files or {"el0pmu-bench": programs.build("bench/el0pmu-bench")}
-    reports = folder / "reports"
-    machine = metered(replace(MACHINES[setup.machine], kernel=setup.kernel), reports)
-    lines = [*script(list(files), drivers, patterns), "cat /proc/kallsyms >/out/kallsyms"]
-    outcome = vm.boot(machine, Payload(files=files), "\n".join(lines), folder)
+    """Run programs, with these arguments, on some drivers. The logs replace what was in folder."""
+    payload = Payload({file.name: file for file in files}, driver=set(drivers) != {"kernel"})
+    if programs.PAPI in payload.files:
+        payload = replace(payload, packages=programs.papi_packages(), suite=programs.PAPI_SUITE)
+    out = str(folder / "reports").replace(",", ",,")
+    plugin = ["-seed", "1", "-plugin", f"{programs.meter()},out={out}"]
+    machine = replace(machine_of(setup), qemu_args=plugin)
+
+    outcome = vm.boot(machine, payload, _script(files, drivers, arguments), folder)
     if outcome.exit_status():
-        raise host.Error(f"the benchmark failed on {setup}:\n{outcome.output[-2000:]}")
+        raise host.Error(f"the benchmark failed on {setup}:\n{outcome.output[-1000:]}")
 
     kernel = (outcome.files / "kallsyms").read_text()
+    outside = costs.HYPERVISOR if machine.in_kvm else "[unnamed kernel code]"
     symbols = {
-        name: costs.Symbols({"": kernel, " [user]": host.call(f"{CROSS_COMPILE}nm", program)})
-        for name, program in files.items()
+        file.name: costs.Symbols(kernel, host.call(f"{CROSS_COMPILE}nm", file), outside)
+        for file in files
     }
-    with reports.open() as lines_of_meter:
-        return costs.parse(outcome.output, lines_of_meter, symbols)
+    with (folder / "reports").open() as reports:
+        return costs.parse(outcome.output, reports, symbols)

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Tables, in a form that suits both a terminal and reStructuredText."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from .costs import Cost, Results, total
+from .costs import DRIVERS, Cost, Key, Results, total
 
 Row = Sequence[str]
+MISSING = "n/a"
+PAIR = ("kernel", "el0pmu")
 
 
 def table(rows: Sequence[Row], left: int = 1) -> str:
@@ -25,41 +27,59 @@ def number(value: float) -> str:
 
 
 def triple(cost: Cost | None) -> str:
-    return " / ".join(map(number, cost[:3])) if cost else "n/a"
+    return " / ".join(map(number, cost[:3])) if cost else MISSING
 
 
 def label(path: str, exclude_guest: bool) -> str:
     return path + " exclude_guest" * exclude_guest
 
 
-def comparison(results: Results) -> str:
+def ratio(peer: Cost | None, ours: Cost | None) -> str:
+    return f"{peer.instructions / ours.instructions:.2f}" if peer and ours else MISSING
+
+
+def comparison(results: Results, exclude_guest: bool = True) -> str:
     rows = [["path", "kernel's driver", "el0pmu", "ratio", "kernel's, module loaded"]]
-    for path, exclude_guest in results.cases():
-        kernel, ours, loaded = (
-            results.cost(path, driver, exclude_guest) for driver in ("kernel", "el0pmu", "loaded")
-        )
-        ratio = f"{kernel.instructions / ours.instructions:.2f}" if kernel and ours else "n/a"
-        rows.append(
-            [label(path, exclude_guest), triple(kernel), triple(ours), ratio, triple(loaded)]
-        )
+    for path, setting in results.cases(exclude_guest):
+        peer, ours, loaded = (results.cost(path, driver, setting) for driver in DRIVERS)
+        cells = [triple(peer), triple(ours), ratio(peer, ours), triple(loaded)]
+        rows.append([label(path, setting), *cells])
     return table(rows)
 
 
-def profiles(results: Results, functions: int) -> Iterator[str]:
-    """Show each path's functions, with the drivers side by side."""
-    for path, exclude_guest in results.cases():
-        columns = {
-            k.driver: p for k, p in results.profiles.items() if k[:2] == (path, exclude_guest)
-        }
-        weight = {
-            name: max(abs(p.get(name, Cost()).instructions) for p in columns.values())
-            for profile in columns.values()
-            for name in profile
-        }
-        names = sorted(weight, key=lambda name: (-weight[name], name))
-        rows = [[label(path, exclude_guest), *(c for d in columns for c in (d, "calls"))]]
-        groups = [(name, [name]) for name in names[:functions]]
-        for title, members in [*groups, ("the rest", names[functions:]), ("all", names)]:
-            sums = [total(p.get(name, Cost()) for name in members) for p in columns.values()]
-            rows.append([title, *(c for s in sums for c in (triple(s), number(s.calls)))])
-        yield table(rows)
+def exits(results: Results, exclude_guest: bool = True) -> str:
+    rows = [["in a KVM guest", "kernel's: exits", "instructions", "el0pmu: exits", "instructions"]]
+    for path, setting in results.cases(exclude_guest):
+        row = [label(path, setting)]
+        for driver in PAIR:
+            if cost := results.cost(path, driver, setting):
+                row += [number(results.exits(path, driver, setting)), number(cost.instructions)]
+            else:
+                row += [MISSING, MISSING]
+        rows.append(row)
+    return table(rows)
+
+
+def profile(
+    results: Results,
+    path: str,
+    exclude_guest: bool,
+    functions: int,
+    drivers: Sequence[str] = DRIVERS,
+) -> str:
+    """Show a path's dearest functions, with the drivers side by side."""
+    keys = (Key(path, exclude_guest, driver) for driver in drivers)
+    columns = {key.driver: results.profiles[key] for key in keys if key in results.profiles}
+
+    def costs(*names: str) -> list[Cost]:
+        return [total(column.get(name, Cost()) for name in names) for column in columns.values()]
+
+    names = sorted({name for column in columns.values() for name in column})
+    names.sort(key=lambda name: -max(abs(cost.instructions) for cost in costs(name)))
+    lines = [(name, costs(name)) for name in names[:functions]]
+    lines += [("the rest", costs(*names[functions:])), ("all", costs(*names))]
+
+    rows = [[label(path, exclude_guest), *(cell for d in columns for cell in (d, "calls"))]]
+    for title, sums in lines:
+        rows.append([title, *(cell for s in sums for cell in (triple(s), number(s.calls)))])
+    return table(rows)

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Rewrites the figures in the manual's page, and leaves its prose alone."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from vmtest import TOP, host, kernels
+from vmtest.machine import qemu
+
+from . import chart, targets, text
+from .costs import Results
+from .guest import Setup
+
+PAGE = TOP / "Documentation/performance.rst"
+MAIN = Setup("6.12", "32")
+GUEST = Setup("6.12", "guest")
+# The paths that are shown for each kernel and machine.
+ACROSS = ("switch/4", "enable/4")
+FUNCTIONS = 14
+
+
+def draw(runs: Mapping[Setup, Results], output: Path) -> None:
+    title = f"Counts under emulation, not times: Linux {MAIN.kernel} in QEMU. Lower is better."
+    chart.draw(runs[MAIN], title, output)
+
+
+def across(path: str, runs: Mapping[Setup, Results]) -> str:
+    rows = [[path, "kernel's driver", "el0pmu", "kernel's, exclude_guest", "el0pmu, exclude_guest"]]
+    for setup, results in runs.items():
+        if setup != GUEST:
+            costs = (results.cost(path, d, e) for e in (False, True) for d in ("kernel", "el0pmu"))
+            rows.append([str(setup), *map(text.triple, costs)])
+    return text.table(rows)
+
+
+def versions(runs: Mapping[Setup, Results]) -> str:
+    emulator = host.call(qemu(), "--version").split()[3]
+    releases = dict.fromkeys(kernels.get(setup.kernel).release for setup in runs)
+    return f"QEMU {emulator} ran Debian's kernels\n{', '.join(releases)}.\n"
+
+
+def update(runs: Mapping[Setup, Results]) -> None:
+    parts: dict[str, Callable[[], str]] = {
+        "paths": lambda: text.comparison(runs[MAIN], exclude_guest=False),
+        "kernels": lambda: "\n".join(across(path, runs) for path in ACROSS),
+        "guest": lambda: text.exits(runs[GUEST], exclude_guest=False),
+        "targets": lambda: "\n".join(filter(None, [targets.summary(runs), targets.misses(runs)])),
+        "profile": lambda: text.profile(runs[MAIN], "switch/4", False, FUNCTIONS, text.PAIR),
+        "versions": lambda: versions(runs),
+    }
+    page = PAGE.read_text()
+    for name, make in parts.items():
+        start, end = f".. make bench-page: {name}\n", ".. make bench-page: end\n"
+        found = re.search(f"{re.escape(start)}(.*?){re.escape(end)}", page, re.DOTALL)
+        if not found:
+            raise host.Error(f"{PAGE} has no part that starts with {start.strip()}")
+        page = f"{page[: found.start(1)]}\n{make()}\n{page[found.end(1) :]}"
+    draw(runs, PAGE.with_suffix(".svg"))
+    PAGE.write_text(page)

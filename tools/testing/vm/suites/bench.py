@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The benchmark's own instruments. No result here depends on how fast el0pmu is."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from vmtest import Job, Tester
+
+# Each group of checks, and whether it is quick.
+GROUPS = {"meter": True, "verdicts": True, "board": False, "exits": False}
+
+
+def check(group: str, t: Tester) -> None:
+    t.host("tools/testing/bench/selftest.py", group)
+
+
+def jobs() -> Iterator[Job]:
+    for group, quick in GROUPS.items():
+        yield Job(group, partial(check, group), quick=quick)
