@@ -9,13 +9,14 @@
 
 SCRAMBLES=/sys/module/el0pmu_scramble/parameters/scrambles
 
-# QEMU's firmware cannot suspend to RAM. A rehearsal of hibernation takes the same
-# path in the kernel: the other CPUs go offline, and the last enters CPU_PM.
+# QEMU's firmware cannot suspend to RAM. Hibernation takes the same path in the
+# kernel: the other CPUs go offline, and the last enters CPU_PM. Then it finds
+# no swap space for its snapshot, and gives up.
 cat >/tmp/s2idle <<END
 echo +3 >/sys/class/rtc/rtc0/wakealarm && echo freeze >/sys/power/state
 END
-cat >/tmp/core <<END
-echo core >/sys/power/pm_test && echo disk >/sys/power/state && echo none >/sys/power/pm_test
+cat >/tmp/hibernate <<END
+! echo disk >/sys/power/state
 END
 
 # Leave the scrambling to suspend alone: an idle CPU stays out of the deep state.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from vmtest import Job, Machine, Payload, Tester, kernels, programs
+from vmtest import Job, Machine, Payload, Tester, host, kernels, programs
 
 EXACT = Machine(cpu="cortex-a53", icount=True)
 MACHINES = {
@@ -27,6 +27,13 @@ def faults(kernel: str, pmu_node: str, t: Tester) -> None:
     t.guest(machine, f"/guest/faults.sh {mode}", programs.with_scripts(payload))
 
 
+def configured_out(t: Tester) -> None:
+    """No packaged kernel lacks the PMU driver, so only the module is built as if one did."""
+    options = ["CONFIG_ARM_PMU=", f"KCFLAGS=-include {host.HARNESS}/guest/no-arm-pmu.h"]
+    payload = programs.with_scripts(Payload(driver_options=options))
+    t.guest(replace(EXACT, pmu_node="none"), "/guest/load.sh", payload)
+
+
 def jobs() -> Iterator[Job]:
     for name, machine in MACHINES.items():
         yield Job(name, partial(script, machine, "load.sh"), quick=name in kernels.VERSIONS)
@@ -35,4 +42,5 @@ def jobs() -> Iterator[Job]:
         yield Job(f"no-pmu-{kernel}", partial(script, machine, "no-pmu.sh"), quick=kernel == "6.12")
     for kernel in [*kernels.VERSIONS, "debug"]:
         yield Job(f"faults-{kernel}", partial(faults, kernel, "one"), quick=False)
+    yield Job("configured-out", configured_out, quick=False)
     yield Job("faults-alone", partial(faults, "debug", "none"), quick=False)

@@ -107,6 +107,7 @@ def version_jobs(kernel: str) -> Iterator[Job]:
         ("alone", alone, "alone,exact,no-sampling", "", quick),
         ("alone-smp", replace(alone, smp=2), "alone,hotplug", SMP_PROGRAMS, False),
         ("idle", idle, f"host,{power}", "power", quick),
+        ("suspend", two, "suspend,scrambler", "power", False),
         ("alone-idle", replace(idle, pmu_node="none"), f"alone,{power}", "power", False),
         ("kvm-vhe", Machine(kernel, kvm=True), "kvm,counters,exact", "kvm count", quick),
         ("kvm-nvhe", replace(one, kvm=True), "kvm,counters,exact", "kvm count", quick),
@@ -118,9 +119,9 @@ def version_jobs(kernel: str) -> Iterator[Job]:
 def jobs() -> Iterator[Job]:
     yield Job("kernel-driver", kernel_driver)
     for kernel in kernels.NAMES:
-        yield from (replace(each, quick=False) for each in kernel_jobs(kernel))
+        yield from kernel_jobs(kernel)
     for kernel in [*kernels.VERSIONS, "debug"]:
-        yield from (replace(each, quick=False) for each in version_jobs(kernel))
+        yield from version_jobs(kernel)
 
     one = Machine(cpu=A53)
     nmi = replace(one, kernel="debug", append="irqchip.gicv3_pseudo_nmi=1")

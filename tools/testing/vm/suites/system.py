@@ -4,13 +4,13 @@
 from collections.abc import Iterator
 from functools import partial
 
+from suites.selftests import SCRAMBLER
 from vmtest import Job, Machine, Payload, Tester, programs
 
-SCRAMBLER = "tools/testing/selftests/el0pmu/scramble"
 
 
 def suspend(kernel: str, pmu_node: str, states: str, t: Tester) -> None:
-    machine = Machine(kernel, "cortex-a53", smp=2, icount=True, pmu_node=pmu_node, idle=True)
+    machine = Machine(kernel, "cortex-a53", smp=2, icount=True, pmu_node=pmu_node, idle=True, memory=512)
     payload = Payload(packages=["linux-perf"], modules=[SCRAMBLER])
     t.guest(machine, f"/guest/suspend.sh {states}", programs.with_scripts(payload))
 
@@ -22,8 +22,8 @@ def watchdog(t: Tester) -> None:
 
 def jobs() -> Iterator[Job]:
     # Debian's 5.10 has no PSCI idle driver, and the debug kernel no hibernation.
-    both = "s2idle core"
-    states = {"5.10": "core", "6.1": both, "6.12": both, "7.3": both, "debug": "s2idle"}
+    both = "s2idle hibernate"
+    states = {"5.10": "hibernate", "6.1": both, "6.12": both, "7.3": both, "debug": "s2idle"}
     for kernel, offered in states.items():
         yield Job(f"suspend-{kernel}", partial(suspend, kernel, "one", offered), quick=False)
     yield Job("suspend-alone", partial(suspend, "6.12", "none", both), quick=False)

@@ -38,14 +38,8 @@ class Machine:
     # Be a KVM guest, with a virtual PMU, of a 6.12 kernel on this machine.
     in_kvm: bool = False
     acpi: bool = False
-    # The newest packaged QEMU, and not 10.0.
-    new_qemu: bool = False
     append: str = ""
     qemu_args: Sequence[str] = ()
-
-    def qemu(self) -> Path:
-        suite = "trixie-backports" if self.new_qemu else "bookworm-backports"
-        return debian.host_tools(suite, ["qemu-system-arm"]) / "usr/bin/qemu-system-aarch64"
 
     def board(self) -> list[str | Path]:
         """Return the command line of the hardware, with nothing to boot."""
@@ -57,11 +51,16 @@ class Machine:
         if self.cpu.startswith("max") and self.counters is not None:
             # The hypervisor that hides counters leaves these trapped.
             cpu += ",sve=off,sme=off"
-        command: list[str | Path] = [self.qemu(), "-nodefaults", "-display", "none", "-no-reboot"]
+        command: list[str | Path] = [qemu(), "-nodefaults", "-display", "none", "-no-reboot"]
         command += ["-M", board, "-cpu", cpu, "-smp", str(self.smp), "-m", str(self.memory)]
         if self.icount:
             command += shlex.split("-icount shift=0,sleep=off -rtc clock=vm")
         return command
+
+
+def qemu() -> Path:
+    root = debian.host_tools("bookworm-backports", ["qemu-system-arm"])
+    return root / "usr/bin/qemu-system-aarch64"
 
 
 def uefi() -> Path:

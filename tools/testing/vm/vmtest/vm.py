@@ -16,6 +16,7 @@ from .machine import BOOT_ARGUMENTS, Machine, counter_limiter, uefi
 
 HOST_PACKAGES = ["binutils", "cpio", "debian-archive-keyring", "make", "patchelf", "xz-utils"]
 TIMEOUT = 1200
+KVM_TRAPS = "tools/testing/vm/guest/kvm-traps"
 
 KERNEL_TROUBLE = re.compile(
     r"WARNING:|BUG:|Oops|Internal error|Unable to handle|Kernel panic|Call trace:|UBSAN:"
@@ -108,14 +109,12 @@ def _emulate_in_kvm(
         icount=machine.icount,
         memory=2 * machine.memory,
         kvm=True,
-        # QEMU 10.0 lets the guest's EL0 read the real counters, where it should trap to EL2.
-        new_qemu=True,
         qemu_args=machine.qemu_args,
     )
     outer = boot(
         hypervisor,
-        Payload(files=files, packages=["qemu-system-arm"], driver=False),
-        command + shlex.join(map(str, options)),
+        Payload(files=files, packages=["qemu-system-arm"], driver=False, modules=[KVM_TRAPS]),
+        "insmod /kvm_traps.ko && " + command + shlex.join(map(str, options)),
         folder / "hypervisor",
         timeout,
         echo,
