@@ -5,7 +5,7 @@
 el0pmu-files-y := access.o alone.o config.o counter.o cpu.o demand.o event.o \
 		  global.o main.o own.o page.o pmu.o probes.o process.o regs.o \
 		  sysctl.o sysfs.o turns.o compat/compat.o compat/listener.o
-el0pmu-files-$(CONFIG_ARM_PMU) += host.o
+el0pmu-files-$(CONFIG_ARM_PMU) += host.o wrap.o
 el0pmu-files-$(CONFIG_EL0PMU_KUNIT_TEST) += tests/access_test.o tests/alloc_test.o \
 					    tests/config_test.o tests/count_test.o
 

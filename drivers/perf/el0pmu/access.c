@@ -96,7 +96,7 @@ static void forget_leftovers(struct el0pmu_cpu *cpu)
 	cpu->leftovers = 0;
 }
 
-static u32 decide(const struct el0pmu_cpu *cpu)
+static __always_inline u32 decide(const struct el0pmu_cpu *cpu)
 {
 	return el0pmu_access_decide((struct el0pmu_claims){
 		.owner = cpu->owner,
@@ -161,13 +161,8 @@ static noinline void consult_host(struct el0pmu_cpu *cpu)
 	apply(cpu);
 }
 
-/**
- * el0pmu_access_sync() - give the running task the access that it should have
- * @cpu: this CPU, held once
- */
-void el0pmu_access_sync(struct el0pmu_cpu *cpu)
+static noinline void sync_claims(struct el0pmu_cpu *cpu, struct perf_event_context *ctx)
 {
-	struct perf_event_context *ctx = running_context();
 	struct perf_event_context *reader = ctx && has_reader(ctx) ? ctx : NULL;
 	u32 before = cpu->granted;
 
@@ -180,6 +175,19 @@ void el0pmu_access_sync(struct el0pmu_cpu *cpu)
 		return;
 	if ((ctx && el0pmu_host_counters(cpu)) || el0pmu_in_vcpu_thread())
 		consult_host(cpu);
+}
+
+/**
+ * el0pmu_access_sync() - give the running task the access that it should have
+ * @cpu: this CPU, held once
+ */
+void el0pmu_access_sync(struct el0pmu_cpu *cpu)
+{
+	struct perf_event_context *ctx = running_context();
+
+	/* Plain counting has nothing to give or to take back. */
+	if (cpu->granted || (ctx && el0pmu_context_may_read(ctx)) || decide(cpu))
+		sync_claims(cpu, ctx);
 }
 
 /**

@@ -33,7 +33,7 @@ struct el0pmu_claims {
  *
  * Return: the value, or 0 if we grant nothing. The register is then the host's.
  */
-static inline u32 el0pmu_access_decide(struct el0pmu_claims claims)
+static __always_inline u32 el0pmu_access_decide(struct el0pmu_claims claims)
 {
 	if (claims.owner)
 		return EL0PMU_ACCESS_WRITE;

@@ -33,7 +33,7 @@ void el0pmu_cpu_commit(struct el0pmu_cpu *cpu)
 	if (unlikely(!cpu->caps.interrupt))
 		el0pmu_alone_start_folding(cpu);
 	/* Last, so that an event that counts the kernel sees as little of us as can be. */
-	el0pmu_regs_enable(&cpu->regs, cpu->wanted, cpu->caps.interrupt);
+	el0pmu_regs_enable(&cpu->regs, cpu->wanted, &cpu->caps);
 }
 
 /**

@@ -6,13 +6,17 @@
 #include "el0pmu.h"
 
 #ifdef CONFIG_ARM_PMU
+/* host.c */
 struct pmu *el0pmu_host_find(unsigned int cpu);
 void el0pmu_host_join(struct el0pmu_cpu *cpu, struct pmu *host);
+bool el0pmu_host_is_probe(const struct perf_event *event);
+int el0pmu_host_map_event(struct perf_event *event);
+
+/* wrap.c */
+bool el0pmu_host_adopt(unsigned int cpu, struct arm_pmu *host);
 void el0pmu_host_get(void);
 void el0pmu_host_put(void);
 void el0pmu_host_leave_all(void);
-bool el0pmu_host_is_probe(const struct perf_event *event);
-int el0pmu_host_map_event(struct perf_event *event);
 void el0pmu_host_move(struct el0pmu_cpu *cpu, struct perf_event *event, bool off_cycle_counter);
 void el0pmu_host_decide_access(struct el0pmu_cpu *cpu);
 struct pmu *el0pmu_host_any(void);

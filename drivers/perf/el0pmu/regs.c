@@ -125,45 +125,24 @@ void el0pmu_regs_adopt(struct el0pmu_regs *regs, struct el0pmu_caps *caps)
 }
 
 /**
- * el0pmu_regs_enable() - make a batch of counters run, all from the same instant
+ * el0pmu_regs_take_over() - set up the overflow of counters that others used last
  * @regs: the shadows
- * @counters: the counters that should be running; some may be already
  * @interrupt: somebody handles the overflow interrupt
  *
  * An interrupt enable stays set when its counter is freed. A stopped counter
  * with a clear flag cannot use it, and the next event need not write it.
  */
-void el0pmu_regs_enable(struct el0pmu_regs *regs, u32 counters, bool interrupt)
+void el0pmu_regs_take_over(struct el0pmu_regs *regs, bool interrupt)
 {
 	u32 fresh = regs->fresh & regs->type_known;
 
-	if (unlikely(regs->fresh)) {
-		write_sysreg(fresh, pmovsclr_el0);
-		if (interrupt) {
-			/* An old flag must be gone before it can interrupt. */
-			isb();
-			write_sysreg(fresh, pmintenset_el1);
-		}
-		regs->fresh = 0;
-	}
-
-	/* Otherwise a counter could start with its old type or value. */
-	if (regs->unsynced) {
+	write_sysreg(fresh, pmovsclr_el0);
+	if (interrupt) {
+		/* An old flag must be gone before it can interrupt. */
 		isb();
-		regs->unsynced = false;
+		write_sysreg(fresh, pmintenset_el1);
 	}
-
-	if (unlikely(!regs->started)) {
-		write_sysreg(regs->pmcr | ARMV8_PMU_PMCR_E, pmcr_el0);
-		regs->started = true;
-	}
-
-	/* No ISB follows: the return to EL0 synchronises. */
-	if (counters & ~regs->enabled) {
-		write_sysreg(counters, pmcntenset_el0);
-		regs->enabled |= counters;
-		regs->value_known &= ~counters;
-	}
+	regs->fresh = 0;
 }
 
 /**

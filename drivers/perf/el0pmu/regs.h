@@ -47,7 +47,7 @@ bool el0pmu_hw_probe(struct el0pmu_caps *caps);
 void el0pmu_hw_quiesce(u32 counters);
 
 void el0pmu_regs_adopt(struct el0pmu_regs *regs, struct el0pmu_caps *caps);
-void el0pmu_regs_enable(struct el0pmu_regs *regs, u32 counters, bool interrupt);
+void el0pmu_regs_take_over(struct el0pmu_regs *regs, bool interrupt);
 void el0pmu_regs_blank(struct el0pmu_regs *regs, u32 counters);
 
 /* Somebody else has used these counters. */
@@ -77,6 +77,37 @@ static __always_inline void el0pmu_regs_disable(struct el0pmu_regs *regs, u32 co
 	/* Until this, a counter may still move after it has been read or written. */
 	isb();
 	regs->enabled &= ~counters;
+}
+
+/**
+ * el0pmu_regs_enable() - make a batch of counters run, all from the same instant
+ * @regs: the shadows
+ * @counters: the counters that should be running; some may be already
+ * @caps: this CPU's
+ */
+static __always_inline
+void el0pmu_regs_enable(struct el0pmu_regs *regs, u32 counters, const struct el0pmu_caps *caps)
+{
+	if (unlikely(regs->fresh))
+		el0pmu_regs_take_over(regs, caps->interrupt);
+
+	/* Otherwise a counter could start with its old type or value. */
+	if (regs->unsynced) {
+		isb();
+		regs->unsynced = false;
+	}
+
+	if (unlikely(!regs->started)) {
+		write_sysreg(regs->pmcr | ARMV8_PMU_PMCR_E, pmcr_el0);
+		regs->started = true;
+	}
+
+	/* No ISB follows: the return to EL0 synchronises. */
+	if (counters & ~regs->enabled) {
+		write_sysreg(counters, pmcntenset_el0);
+		regs->enabled |= counters;
+		regs->value_known &= ~counters;
+	}
 }
 
 static __always_inline u64 el0pmu_regs_read(struct el0pmu_regs *regs, unsigned int counter)

@@ -35,6 +35,13 @@
 #define EL0PMU_KERNEL_HAS_RDPMC		IS_ENABLED(CONFIG_HW_PERF_EVENTS)
 #endif
 
+/* False if the context has no rdpmc event, of any driver. */
+#if PERF_EVENT_FLAG_USER_READ_CNT
+#define el0pmu_context_may_read(ctx)	((ctx)->nr_user)
+#else
+#define el0pmu_context_may_read(ctx)	true
+#endif
+
 #ifndef ARMPMU_EVT_64BIT
 #define ARMPMU_EVT_64BIT		1
 #endif
