@@ -47,8 +47,6 @@ enum {
 	PATH_EXCLUDE_GUEST	= 1 << 1,
 	/* Has no events. */
 	PATH_IDLE		= 1 << 2,
-	/* Not measured on el0pmu. */
-	PATH_KERNEL_ONLY	= 1 << 3,
 };
 
 struct path {

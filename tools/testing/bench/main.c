@@ -154,8 +154,7 @@ static void run_case(const struct path *path, unsigned int size, const char *nam
 		trial = drivers[i % nr_drivers];
 		trial.size = size;
 		trial.exclude_guest = i >= nr_drivers;
-		if ((trial.exclude_guest && !(path->flags & PATH_EXCLUDE_GUEST)) ||
-		    (trial.el0pmu && (path->flags & PATH_KERNEL_ONLY)))
+		if (trial.exclude_guest && !(path->flags & PATH_EXCLUDE_GUEST))
 			continue;
 		if (metered)
 			run_metered(path, trial, name);

@@ -39,6 +39,6 @@ static void read_events(const struct trial *trial)
 }
 
 const struct path paths[] = {
-	{ "papi", read_events, PATH_KERNEL_ONLY, GROUP_SIZES },
+	{ "papi", read_events, 0, GROUP_SIZES },
 	{}
 };

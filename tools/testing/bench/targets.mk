@@ -21,7 +21,7 @@ bench-board: $(O)/bench/el0pmu-bench
 $(O)/bench/el0pmu-bench: $(O)/obj/$(BENCH_DIR)/paths.o $(BENCH_CORE) $(LIBEL0PMU_STATIC)
 	$(tools_link)
 
-$(O)/bench/known-costs: $(O)/obj/$(BENCH_DIR)/known-costs.o $(BENCH_CORE)
+$(O)/bench/known-costs: $(O)/obj/$(BENCH_DIR)/known-costs.o $(BENCH_CORE) $(LIBEL0PMU_STATIC)
 	$(tools_link)
 
 # The peers. PEER_CFLAGS and PEER_LIBS say where a peer is, if it is not installed.
