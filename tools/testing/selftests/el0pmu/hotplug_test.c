@@ -27,7 +27,8 @@ static void expect_cpu_works(METADATA, int cpu)
 	EXPECT_GT(sys_read(&whole_cpu), 0);
 	counter_close(&whole_cpu);
 
-	if (machine_has(NEED_HOST)) {
+	/* The kernel's driver never takes on a cluster that was offline at boot. */
+	if (machine_has(NEED_HOST) && host_type(cpu) >= 0) {
 		struct counter theirs = counter_open(HOST_ATTR(machine.work));
 
 		EXPECT_TRUE(keeps_counting(&theirs));
