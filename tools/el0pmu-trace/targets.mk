@@ -48,13 +48,11 @@ install-trace: trace
 uninstall-trace:
 	$(RM) "$(TRACE_PROGRAM)" "$(TRACE_MAN)" "$(TRACE_COMPLETION)"
 
-# Megabytes of SPE payload, and the perf to compare with.
-TRACE_BENCH_SIZES ?= 8 800
-PERF ?= perf
-
+# The script installs what the program needs, and only then builds it.
+# TRACE_BENCH holds its arguments.
 bench: bench-trace
-bench-trace: trace
-	$(TRACE)/testing/bench.py --perf $(PERF) $(O)/bin/el0pmu-trace $(TRACE_BENCH_SIZES)
+bench-trace:
+	@EL0PMU_OUT=$(O) $(TRACE)/testing/bench.py $(TRACE_BENCH)
 
 FUZZ_SECONDS ?= 60
 

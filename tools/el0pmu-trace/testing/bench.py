@@ -11,7 +11,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "testing/vm"))
+
 import generate
+from case import PLAIN
+
+from suites import trace as suite
+from vmtest import OUT, cli, host, vm
 
 BASELINE = "perf script"
 # The options of each view, and how many times as fast as the baseline it must be.
@@ -71,27 +77,31 @@ def time_etm(program: str, seed: int, folder: Path) -> None:
     print(f"\n{megabytes:.1f} MB of ETM payload: {seconds:.3f} s, {megabytes / seconds:.0f} MB/s")
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program")
-    parser.add_argument("megabytes", type=int, nargs="+")
-    parser.add_argument("--perf", default="perf")
-    parser.add_argument("--seed", type=int, default=1)
+    add = parser.add_argument
+    add("megabytes", type=int, nargs="*", default=[8, 800], help="of payload; by default 8 and 800")
+    add("--perf", help="the perf to compare with; by default Debian's is fetched")
+    add("--seed", type=int, default=1)
+    add("--check", action="store_true", help="fail if a goal is missed")
     options = parser.parse_args()
+    if min(options.megabytes) < 1:
+        parser.error("a size is at least 1 megabyte")
+    if options.perf and not shutil.which(options.perf):
+        parser.error(f"there is no program {options.perf}")
 
-    for tool, package in ((options.perf, "linux-perf"), ("time", "time")):
-        if not shutil.which(tool):
-            sys.exit(f"{tool} is missing; it is in the package {package}")
-    print(subprocess.check_output([options.perf, "--version"], text=True), end="")
-    # Beside the program, since the usual temporary folder may be in memory.
-    with tempfile.TemporaryDirectory(dir=Path(options.program).parent) as folder:
+    host.install([*vm.HOST_PACKAGES, *suite.HOST_PACKAGES])
+    host.make("trace")
+    program, perf = str(PLAIN), options.perf or str(suite.perf())
+
+    print(host.call(perf, "--version"), end="", flush=True)
+    # The usual temporary folder may be in memory.
+    with tempfile.TemporaryDirectory(dir=OUT) as folder:
         met = [
-            compare(options.program, options.perf, size, options.seed, Path(folder))
-            for size in options.megabytes
+            compare(program, perf, size, options.seed, Path(folder)) for size in options.megabytes
         ]
-        time_etm(options.program, options.seed, Path(folder))
-    sys.exit(not all(met))
+        time_etm(program, options.seed, Path(folder))
+    return bool(options.check and not all(met))
 
 
-if __name__ == "__main__":
-    main()
+cli.main(main)

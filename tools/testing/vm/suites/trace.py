@@ -3,6 +3,7 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from vmtest import OUT, TOP, Job, Tester, debian, host
 
@@ -12,11 +13,14 @@ HOST_PACKAGES = ["g++", "libelf-dev", "libopencsd-dev", "libzstd-dev", "time", "
 BUILD = os.path.relpath(OUT, TOP)
 
 
+def perf() -> Path:
+    # Debian 12's own perf is built without OpenCSD.
+    return debian.host_tools("bookworm-backports", ["linux-perf"]) / "usr/bin/perf"
+
+
 def reader(t: Tester) -> None:
     t.make("trace", f"{BUILD}/trace/el0pmu-trace-sanitized")
-    # Debian 12's own perf is built without OpenCSD.
-    perf = debian.host_tools("bookworm-backports", ["linux-perf"]) / "usr/bin/perf"
-    env = {"EL0PMU_OUT": str(OUT), "PERF": str(perf)}
+    env = {"EL0PMU_OUT": str(OUT), "PERF": str(perf())}
     t.host("tools/el0pmu-trace/testing/run.py", env=env)
 
 
