@@ -173,10 +173,10 @@ static void print_table(const struct report *report)
 	for (size_t i = 0; i < report->thread_count; i++) {
 		const struct thread *thread = &report->threads[i];
 
-		printf("%8s %8s %12" PRIu64 " %5.1f%% %s  %-15s  ", id_text(thread->task.tid, "-"),
+		printf("%8s %8s %12" PRIu64 " %5.1f%% %s  %s  ", id_text(thread->task.tid, "-"),
 		       id_text(thread->task.pid, "-"), thread->bytes, share_of(report, thread),
 		       text_bar((double)thread->bytes / report->threads[0].bytes),
-		       thread->task.name ?: "-");
+		       text_pad(thread->task.name ?: "-", 15));
 		print_cpus(thread, ",");
 		putchar('\n');
 	}

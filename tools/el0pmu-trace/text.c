@@ -9,7 +9,17 @@
 
 static bool changes_direction(wchar_t wide)
 {
-	return (wide >= 0x202a && wide <= 0x202e) || (wide >= 0x2066 && wide <= 0x2069);
+	return wide == 0x061c || wide == 0x200e || wide == 0x200f ||
+	       (wide >= 0x202a && wide <= 0x202e) || (wide >= 0x2066 && wide <= 0x2069);
+}
+
+static char *put_json_escape(char *out, unsigned int code)
+{
+	if (code > 0xffff) {
+		out = put_json_escape(out, 0xd800 | (code - 0x10000) >> 10);
+		code = 0xdc00 | (code & 0x3ff);
+	}
+	return out + sprintf(out, "\\u%04x", code);
 }
 
 const char *text_escape(const char *text, enum format format)
@@ -29,10 +39,12 @@ const char *text_escape(const char *text, enum format format)
 		wchar_t wide;
 		ssize_t length = mbrtowc(&wide, text, end - text, &state);
 		bool valid = length > 0 && wide <= 0x10ffff;
+		bool harmless = valid && iswprint(wide) && !changes_direction(wide);
 
-		if (valid && json && wide < ' ') {
-			out += sprintf(out, "\\u%04x", *text++);
-		} else if (!valid || (!json && (!iswprint(wide) || changes_direction(wide)))) {
+		if (!harmless && valid && json) {
+			out = put_json_escape(out, wide);
+			text += length;
+		} else if (!harmless) {
 			out += sprintf(out, json ? "\\\\x%02x" : "\\x%02x", (u8)*text++);
 		} else {
 			if (json && (wide == '"' || wide == '\\'))
@@ -47,6 +59,15 @@ const char *text_escape(const char *text, enum format format)
 	if (json || csv)
 		*out = '"';
 	return escaped;
+}
+
+const char *text_pad(const char *text, int columns)
+{
+	const size_t size = strlen(text) + 1;
+	wchar_t *wide = pool_alloc(size * sizeof(*wide));
+
+	mbstowcs(wide, text, size);
+	return pool_printf("%s%*s", text, MAX(columns - wcswidth(wide, size), 0), "");
 }
 
 const char *text_bar(double fraction)

@@ -23,6 +23,14 @@ def without_offsets(run):
     return [{**row, "offset": None} for row in run.rows]
 
 
+def named_threads(names):
+    recording = etm.recording(etm.Unit(0))
+    for tid, name in enumerate(names, 1):
+        recording.comm(tid, tid, name.encode())
+        recording.trace(0, etm.run(1, el1=tid), flags=perfdata.AUX_UNFORMATTED)
+    return recording.contents()
+
+
 class Containers(Case):
     def test_both_formats_from_a_file_or_a_pipe(self):
         for command, make in SMALL.items():
@@ -90,6 +98,19 @@ class Containers(Case):
         self.assertEqual([r["comm"] for r in self.trace(samples, "spe", "--json").json], in_json)
         threads = self.trace(trace, "etm", "--json").json["threads"]
         self.assertEqual([thread["name"] for thread in threads], in_json)
+
+    def test_no_format_lets_a_name_drive_the_terminal(self):
+        names = ["\x7f", "\x9b31m", "\u202eab", "\u200fab", "\u061c", "a\u2028b", "\U0010ffff"]
+        trace = named_threads(names)
+        for view in ([], ["--csv"], ["--json"]):
+            self.assertRegex(self.trace(trace, "etm", *view).out, r"\A[ -~\n]+\Z")
+        threads = self.trace(trace, "etm", "--json").json["threads"]
+        self.assertEqual([thread["name"] for thread in threads], names)
+
+    def test_names_of_any_width_keep_the_columns(self):
+        out = self.trace(named_threads(["plain", "größe", "日本語"]), "etm").out
+        for name, width in (("plain", 5), ("größe", 5), ("日本語", 6)):
+            self.assertIn(f"{name}{' ' * (17 - width)}0\n", out)
 
 
 class BadInput(Case):
