@@ -256,6 +256,15 @@ static bool on_record(struct parser *parser, const struct record *record)
 	}
 }
 
+/* As after "cat a.data b.data", whose second half must not go unnoticed. */
+static bool refuse_second_recording(struct input *input)
+{
+	if (!input_starts_with(input, PERF_MAGIC))
+		return false;
+	diag_error(input->offset, "a second recording starts here; read each by itself");
+	return true;
+}
+
 static bool read_records(struct parser *parser)
 {
 	struct input *input = parser->input;
@@ -264,7 +273,8 @@ static bool read_records(struct parser *parser)
 	while (input->offset < parser->data_end) {
 		if (parser->data_end == UNTIL_THE_END && !input_peek(input, 1))
 			break;
-		if (!next_record(input, parser->data_end, &record, true) ||
+		if (refuse_second_recording(input) ||
+		    !next_record(input, parser->data_end, &record, true) ||
 		    !on_record(parser, &record))
 			return false;
 	}
@@ -378,6 +388,7 @@ static void read_features(struct parser *parser)
 		if (sections[i].size && !read_feature(parser, i, sections[i]))
 			return;
 	}
+	refuse_second_recording(input);
 }
 
 static bool read_file(struct parser *parser)

@@ -3,6 +3,7 @@
 
 import bz2
 import gzip
+import itertools
 import lzma
 import os
 import pty
@@ -134,6 +135,14 @@ class BadInput(Case):
             run = self.trace(content, command, status=1)
             self.assertEqual(run.out, "")
             self.assertIn(message, run.err)
+
+    def test_joined_recordings_are_not_taken_for_one(self):
+        for command, make in SMALL.items():
+            for pipe, piped in itertools.product((False, True), repeat=2):
+                content = make(pipe)
+                run = self.trace(content * 2, command, "--csv", status=1, piped=piped)
+                self.assertIn(f"offset {len(content)}: a second recording starts", run.err)
+                self.assertEqual(run.out, self.trace(content, command, "--csv").out)
 
     def test_truncation_anywhere_is_reported(self):
         for command, make in SMALL.items():
