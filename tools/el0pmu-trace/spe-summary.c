@@ -305,7 +305,9 @@ void spe_summary_print(struct spe_summary *summary, const struct spe_counts *cou
 
 	count_batch(summary);
 	shown = MIN(options->top ?: SIZE_MAX, summary->spots.count);
-	printf("%" PRIu64 " records, %zu instructions\n", counts->records, summary->spots.count);
+	printf("%" PRIu64 " record%s, %zu instruction%s\n", counts->records,
+	       counts->records == 1 ? "" : "s", summary->spots.count,
+	       summary->spots.count == 1 ? "" : "s");
 	if (!shown)
 		return;
 

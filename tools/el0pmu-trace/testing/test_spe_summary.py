@@ -147,6 +147,11 @@ class Statistics(Case):
         line = table(self.trace(record, "spe", "--raw"))[0]
         self.assertEqual({line[name] for name in COLUMNS[2:]}, {"-"})
 
+    def test_heading_counts_records_and_instructions(self):
+        for count, heading in ((1, "1 record, 1 instruction"), (2, "2 records, 1 instruction")):
+            run = self.trace(spe.sample(4) * count, "spe", "--raw")
+            self.assertEqual(run.out.splitlines()[0], heading)
+
     def test_top_and_sort(self):
         counts = random.Random(3).sample(range(1, 51), 50)
         payload = b"".join(spe.sample(4 * n, latency=60000 // n**2) * n for n in counts)
