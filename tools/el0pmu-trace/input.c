@@ -90,22 +90,28 @@ bool input_seek(struct input *input, u64 offset)
 	return input->offset == offset;
 }
 
+static bool has_magic(struct input *input, size_t at, const char *magic)
+{
+	size_t end = at + strlen(magic);
+
+	return input_peek(input, end) == end && !memcmp(input->next + at, magic, end - at);
+}
+
 bool input_starts_with(struct input *input, const char *magic)
 {
-	size_t length = strlen(magic);
-
-	return input_peek(input, length) == length && !memcmp(input->next, magic, length);
+	return has_magic(input, 0, magic);
 }
 
 bool input_refuse_empty_or_compressed(struct input *input)
 {
 	static const struct {
 		const char *magic, *tool;
+		size_t at;
 	} kinds[] = {
 		{ "\x1f\x8b\x08", "gzip" },
 		{ "\x28\xb5\x2f\xfd", "zstd" },
 		{ "\xfd\x37zXZ", "xz" },
-		{ "BZh9", "bzip2" },
+		{ "1AY&SY", "bzip2", 4 },	/* after the level, which varies */
 		{ "\x04\x22\x4d\x18", "lz4" },
 		{ "PK\x03\x04", "unzip" },
 	};
@@ -116,7 +122,7 @@ bool input_refuse_empty_or_compressed(struct input *input)
 		return true;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		if (input_starts_with(input, kinds[i].magic)) {
+		if (has_magic(input, kinds[i].at, kinds[i].magic)) {
 			diag_error(input->offset,
 				   "the file is compressed; unpack it with %s, into a file or a pipe",
 				   kinds[i].tool);

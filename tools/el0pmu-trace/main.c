@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <locale.h>
@@ -66,11 +67,46 @@ static void set_format(struct options *options, enum format format)
 	options->format = format;
 }
 
-static const char *existing(const char *path)
+static bool is_directory(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+static const char *existing(const char *option, const char *path, bool directory)
 {
 	if (access(path, R_OK))
 		err(EXIT_FAILURE, "%s", printable(path));
+	if (is_directory(path) != directory)
+		errx(EXIT_USAGE, "%s takes a %s, not '%s'", option,
+		     directory ? "directory" : "file", printable(path));
 	return path;
+}
+
+/* Whether getopt refused @word for being like --csv=1. */
+static bool was_given_a_value(const char *word)
+{
+	const size_t length = strcspn(word, "=");
+
+	if (!word[length] || strncmp(word, "--", 2))
+		return false;
+	for (const struct option *option = long_options; option->name; option++) {
+		if (option->val == optopt && !strncmp(option->name, word + 2, length - 2))
+			return !option->has_arg;
+	}
+	return false;
+}
+
+/* getopt's own messages would pass @word's control characters to the terminal. */
+static void refuse_option(int letter, const char *word)
+{
+	if (letter == ':')
+		errx(EXIT_USAGE, "%s needs a value", printable(word));
+	/* Within a word such as -xy, @word is still the one before it. */
+	if (optopt && !was_given_a_value(word))
+		word = pool_printf("-%c", optopt);
+	errx(EXIT_USAGE, "'%s' is not an option; see el0pmu-trace --help", printable(word));
 }
 
 static void take_option(struct options *options, int letter)
@@ -100,10 +136,10 @@ static void take_option(struct options *options, int letter)
 			     printable(optarg));
 		break;
 	case 'f':
-		options->symbol_paths.root = existing(optarg);
+		options->symbol_paths.root = existing("--symfs", optarg, true);
 		break;
 	case 'k':
-		options->symbol_paths.vmlinux = existing(optarg);
+		options->symbol_paths.vmlinux = existing("--vmlinux", optarg, false);
 		break;
 	case 'h':
 		fputs(usage, stdout);
@@ -111,22 +147,26 @@ static void take_option(struct options *options, int letter)
 	case 'V':
 		puts("el0pmu-trace " VERSION);
 		exit(finish(EXIT_SUCCESS));
-	default:
-		errx(EXIT_USAGE, "see el0pmu-trace --help");
 	}
+}
+
+/* perf record --kcore makes perf.data a directory. */
+static const char *recording_in(const char *directory)
+{
+	const char *path = pool_printf("%s/data", directory);
+
+	if (access(path, F_OK) && errno == ENOENT)
+		errx(EXIT_FAILURE, "%s: a directory, with no recording named data in it",
+		     printable(directory));
+	return path;
 }
 
 static int open_input(const char *path)
 {
-	struct stat status;
 	int fd = STDIN_FILENO;
 
-	if (strcmp(path, "-")) {
-		/* perf record --kcore makes perf.data a directory. */
-		if (!stat(path, &status) && S_ISDIR(status.st_mode))
-			path = pool_printf("%s/data", path);
-		fd = open(path, O_RDONLY);
-	}
+	if (strcmp(path, "-"))
+		fd = open(is_directory(path) ? recording_in(path) : path, O_RDONLY);
 	if (fd < 0)
 		err(EXIT_FAILURE, "%s", printable(path));
 	if (isatty(fd))
@@ -145,7 +185,9 @@ int main(int argc, char **argv)
 	/* Names are taken as UTF-8, and numbers keep their C form. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 
-	while ((letter = getopt_long(argc, argv, "hV", long_options, &index)) != -1) {
+	while ((letter = getopt_long(argc, argv, ":hV", long_options, &index)) != -1) {
+		if (letter == '?' || letter == ':')
+			refuse_option(letter, argv[optind - 1]);
 		take_option(&options, letter);
 		if (!strchr("cj", letter))
 			spe_option = long_options[index].name;

@@ -127,6 +127,8 @@ class BadInput(Case):
             (gzip.compress(samples), "spe", "0: the file is compressed; unpack it with gzip"),
             (lzma.compress(samples), "etm", "0: the file is compressed; unpack it with xz"),
             (bz2.compress(samples), "etm", "0: the file is compressed; unpack it with bzip2"),
+            (bz2.compress(samples, 1), "spe", "0: the file is compressed; unpack it with bzip2"),
+            (self.folder, "spe", "a directory, with no recording named data in it"),
             (samples, "etm", "this is Arm SPE, not CoreSight ETM; use el0pmu-trace spe"),
             (generate.small_etm(pipe=True), "spe", "use el0pmu-trace etm"),
             (intel, "spe", "another kind of trace (type 1)"),
@@ -246,6 +248,26 @@ class CommandLine(Case):
             (["spe", "--nonsense"], "--help"),
         ):
             self.assertIn(message, self.trace(b"", *arguments, status=2, program=PLAIN).err)
+
+    def test_bad_options_are_named_as_text(self):
+        for option, message in (
+            ("--\x1b[31m", r"'--\x1b[31m' is not an option"),
+            ("-\x1bx", r"'-\x1b' is not an option"),
+            ("--csv=1", "'--csv=1' is not an option"),
+            ("--top", "--top needs a value"),
+        ):
+            command = [PLAIN, "spe", "file", "--sort=latency", option]
+            done = subprocess.run(command, capture_output=True, check=False)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(message, done.stderr.decode())
+
+    def test_symbol_paths_of_the_wrong_kind(self):
+        path = self.save(generate.small_spe(pipe=False))
+        for option, value, message in (
+            ("--vmlinux", self.folder, "--vmlinux takes a file"),
+            ("--symfs", path, "--symfs takes a directory"),
+        ):
+            self.assertIn(message, self.trace(path, "spe", option, value, status=2).err)
 
     def test_full_disk_is_an_error(self):
         path = self.save(spe.sample(4) * 5000)
