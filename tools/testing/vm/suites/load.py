@@ -6,10 +6,11 @@ from dataclasses import replace
 from functools import partial
 
 from vmtest import Job, Machine, Payload, Tester, host, kernels, programs
+from vmtest.machine import narrow_cpu
 
 EXACT = Machine(cpu="cortex-a53", icount=True)
 MACHINES = {
-    **{kernel: replace(EXACT, kernel=kernel) for kernel in kernels.STOCK},
+    **{kernel: replace(EXACT, kernel=kernel, cpu=narrow_cpu(kernel)) for kernel in kernels.STOCK},
     "in-kvm": replace(EXACT, cpu="max", in_kvm=True),
     "acpi": replace(EXACT, acpi=True),
     "pseudo-nmi": replace(EXACT, kernel="debug", append="irqchip.gicv3_pseudo_nmi=1"),

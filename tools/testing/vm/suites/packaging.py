@@ -154,7 +154,8 @@ def in_kernel_tree(t: Tester) -> None:
     files = {"/el0pmu.ko": output / module, "/kselftest": output / "kselftest/kselftest_install"}
     command = "insmod /el0pmu.ko && EL0PMU_APPLICABLE=1 /kselftest/run_kselftest.sh"
     machine = Machine("debug", cpu="cortex-a53", icount=True)
-    t.guest(machine, command, Payload(files, driver=False), timeout=TIMEOUT)
+    # kselftest's runner needs more of timeout(1) than busybox has.
+    t.guest(machine, command, Payload(files, ["coreutils"], driver=False), timeout=TIMEOUT)
 
 
 def jobs() -> Iterator[Job]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from vmtest import CROSS_COMPILE, OUT, Job, Machine, Payload, Tester, kernels, tap
+from vmtest.machine import narrow_cpu
 
 # kselftest installs with it.
 HOST_PACKAGES = ["rsync"]
@@ -84,10 +85,10 @@ def kernel_jobs(kernel: str) -> Iterator[Job]:
     """What each kernel gets. All the programs run on one CPU, where counts are exact."""
     usual = "host,counters,sampling,reload"
     is_main = kernel == "6.12"
-    for cpu in [A53, "max"]:
+    for cpu in [narrow_cpu(kernel), "max"]:
         quick = is_main or (kernel, cpu) == ("6.1", A53)
         yield job(f"{kernel}-{cpu}", Machine(kernel, cpu), f"{usual},exact", quick=quick)
-    smp = Machine(kernel, A53, smp=2)
+    smp = Machine(kernel, narrow_cpu(kernel), smp=2)
     yield job(f"{kernel}-smp", smp, f"{usual},hotplug", SMP_PROGRAMS, is_main)
 
 

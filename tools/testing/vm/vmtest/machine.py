@@ -58,6 +58,11 @@ class Machine:
         return command
 
 
+def narrow_cpu(kernel: str) -> str:
+    """Return a core with 32-bit event counters that can boot this kernel."""
+    return "neoverse-n1" if kernel.endswith("-16k") else "cortex-a53"
+
+
 def qemu() -> Path:
     root = debian.host_tools("bookworm-backports", ["qemu-system-arm"])
     return root / "usr/bin/qemu-system-aarch64"
