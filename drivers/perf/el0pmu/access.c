@@ -71,11 +71,15 @@ bool el0pmu_in_vcpu_thread(void)
 }
 
 /* NULL while the core switches the task out, or has not switched it in yet. */
-static struct perf_event_context *running_context(void)
+static struct perf_event_context *running_context(const struct el0pmu_cpu *cpu)
 {
 	struct perf_event_context *ctx = el0pmu_task_context(current);
 
-	return ctx && ctx->is_active ? ctx : NULL;
+	if (!ctx || ctx->is_active)
+		return ctx;
+
+	/* An NMI can find it inactive while another PMU is rescheduled, and no commit follows. */
+	return ctx == cpu->reader && in_nmi() ? ctx : NULL;
 }
 
 /* ctx->nr_user will not do: it counts the host's rdpmc events, which anyone may open. */
@@ -183,7 +187,7 @@ static noinline void sync_claims(struct el0pmu_cpu *cpu, struct perf_event_conte
  */
 void el0pmu_access_sync(struct el0pmu_cpu *cpu)
 {
-	struct perf_event_context *ctx = running_context();
+	struct perf_event_context *ctx = running_context(cpu);
 
 	/* Plain counting has nothing to give or to take back. */
 	if (cpu->granted || (ctx && el0pmu_context_may_read(ctx)) || decide(cpu))

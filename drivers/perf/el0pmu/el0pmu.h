@@ -56,6 +56,7 @@ enum el0pmu_side {
  * @reader: the context whose events give the running task access, or NULL
  * @leftovers: free counters that count as blank only because @reader left them
  * @harmless_call: a cross-call that was seen to leave PMUSERENR_EL0 alone
+ * @interrupted: the overflow handler has run since a cross-call was last checked
  * @retrying_access: @access_irq_work is running, and must not queue itself
  * @access_irq_work: rewrites PMUSERENR_EL0 once KVM has given it back
  * @access_work: the same, after forcing a vCPU thread off the CPU
@@ -96,6 +97,7 @@ struct el0pmu_cpu {
 	struct perf_event_context *reader;
 	u32 leftovers;
 	smp_call_func_t harmless_call;
+	bool interrupted;
 	bool retrying_access;
 	struct irq_work access_irq_work;
 	struct work_struct access_work;

@@ -47,10 +47,16 @@ static noinline void check_after_call(struct el0pmu_cpu *cpu, smp_call_func_t fu
 	if (el0pmu_in_vcpu_thread())
 		return;
 
-	if (read_sysreg(pmuserenr_el0) == cpu->granted)
-		cpu->harmless_call = function;
-	else
+	if (read_sysreg(pmuserenr_el0) != cpu->granted) {
 		el0pmu_access_restore();
+		return;
+	}
+
+	/* Up to the read, an NMI may have mended what the call did. */
+	barrier();
+	if (!cpu->interrupted)
+		cpu->harmless_call = function;
+	cpu->interrupted = false;
 }
 
 /*

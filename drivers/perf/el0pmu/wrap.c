@@ -145,6 +145,7 @@ static irqreturn_t wrap_handle_irq(struct arm_pmu *host)
 		return IRQ_NONE;
 
 	el0pmu_cpu_hold(cpu);
+	cpu->interrupted = true;
 	handled = real.handle_irq(host);
 	/* It calls the host's start directly. */
 	if (handled == IRQ_HANDLED)

@@ -352,3 +352,37 @@ CASE(sysctl_write_during_a_read_loop, NEED_SYSCTL | NEED_SMP)
 	EXPECT_EQ(0, child_status(pid));
 	EXPECT_TRUE(keeps_counting(&counter));
 }
+
+/* With perf's watchdog the PMU's interrupt is an NMI, and lands in critical sections too. */
+static void sample_the_kernel(void)
+{
+	/* QEMU interrupts on time only from the cycle counter. */
+	setting_change(SYSCTL("nmi_watchdog"), 0);
+	event_open(ATTR(CYCLES, .config1 = 0, .exclude_kernel = 0, .sample_period = 100003),
+		   0, -1, -1);
+}
+
+CASE(sysctl_writes_under_a_sampler, NEED_SYSCTL | NEED_SAMPLING | NEED_COUNTERS | NEED_WATCHDOG)
+{
+	counter_open(ATTR(machine.work));
+	sample_the_kernel();
+	for (int i = 0; i < 2000; i++) {
+		setting_change(USER_ACCESS, 0);
+		ASSERT_EQ(ACCESS_READ, el0_access());
+	}
+}
+
+/* The core makes the reader's context inactive for a moment, and tells no hardware PMU. */
+CASE(pinned_software_event_under_a_sampler, NEED_SAMPLING | NEED_COUNTERS | NEED_WATCHDOG)
+{
+	struct counter dummy = counter_open_cpu(ATTR(PERF_COUNT_SW_DUMMY, .config1 = 0, .pinned = 1,
+						     .type = PERF_TYPE_SOFTWARE), sched_getcpu());
+
+	counter_open(ATTR(machine.work));
+	sample_the_kernel();
+	for (int i = 0; i < 2000; i++) {
+		counter_disable(&dummy);
+		counter_enable(&dummy);
+		ASSERT_EQ(ACCESS_READ, el0_access());
+	}
+}

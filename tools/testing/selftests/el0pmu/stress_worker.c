@@ -115,8 +115,10 @@ static void require_access(int (*probe)(void), enum answer due)
 	int access = probe();
 	bool global = changes % 2 || changes != stress->global_changes;
 	bool has_none = access == ACCESS_NONE || (global && access == ACCESS_CYCLES);
+	/* Access that may come can do so between the probe's two reads. */
+	bool has_reads = access == ACCESS_READ || (due == MAYBE && access == ACCESS_EVENTS);
 
-	if (has_none ? due == YES : due == NO || access != ACCESS_READ) {
+	if (has_none ? due == YES : due == NO || !has_reads) {
 		describe_slots();
 		fail("%s has access %d, and %s", probe == el0_access ? "the task" : "its child",
 		     access, due == NO ? "none is due" : "reads are due");
