@@ -201,7 +201,7 @@ CASE(perf_record_across_reloads, NEED_RELOAD | NEED_HOST | NEED_SAMPLING | NEED_
 		EXPECT_TRUE(has_counted(&sampler.counter, work));
 }
 
-CASE(kernels_reader_across_reloads, NEED_RELOAD | NEED_HOST | NEED_SYSCTL)
+CASE(kernels_reader_across_reloads, NEED_RELOAD | NEED_HOST | NEED_HOST_RDPMC)
 {
 	struct counter theirs;
 

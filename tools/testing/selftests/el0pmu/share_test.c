@@ -123,7 +123,7 @@ CASE(reader_wraps_after_the_kernels_driver_had_its_counter, NEED_HOST | NEED_COU
 	EXPECT_TRUE(has_counted(&ours, 2 * PAST_2_32));
 }
 
-CASE(kernels_own_el0_access_still_works, NEED_HOST | NEED_SYSCTL | NEED_COUNTERS)
+CASE(kernels_own_el0_access_still_works, NEED_HOST | NEED_HOST_RDPMC | NEED_COUNTERS)
 {
 	struct counter theirs;
 

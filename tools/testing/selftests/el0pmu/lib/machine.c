@@ -156,6 +156,15 @@ static bool is_alone(void)
 	return is_el0pmu() && !strcmp(file_text(pmu_path("caps/host")), "none");
 }
 
+static bool host_has_rdpmc(void)
+{
+	glob_t found = {};
+	bool has = !glob(PMU_DEVICES "/armv[89]*/format/rdpmc", 0, NULL, &found);
+
+	globfree(&found);
+	return has;
+}
+
 static bool has_clusters(void)
 {
 	for_each_cpu(cpu)
@@ -205,6 +214,8 @@ static bool probe_feature(unsigned int feature)
 		return is_el0pmu();
 	case FEATURE_HOST:
 		return is_el0pmu() && !is_alone();
+	case FEATURE_HOST_RDPMC:
+		return host_has_rdpmc();
 	case FEATURE_ALONE:
 		return is_alone();
 	case FEATURE_COUNTERS:

@@ -27,6 +27,7 @@ enum { EL0PMU_COMMON_EVENTS(EVENT_NUMBER) };
 	X(PMU, "pmu", "the PMU under test: is the module loaded?")			\
 	X(EL0PMU, "el0pmu", "el0pmu as the PMU under test")				\
 	X(HOST, "host", "el0pmu beside the kernel's driver")				\
+	X(HOST_RDPMC, "host-rdpmc", "a kernel driver with EL0 access of its own")	\
 	X(ALONE, "alone", "el0pmu without the kernel's driver")				\
 	X(NO_PMU, "no-pmu", "a machine without a PMU, and --require no-pmu")		\
 	X(COUNTERS, "counters", "two event counters that count instructions")		\
