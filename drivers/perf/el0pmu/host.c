@@ -8,6 +8,8 @@
  * an arm_pmu of our own. wrap.c keeps the two drivers out of each other's way.
  */
 
+#include <linux/device.h>
+
 #include "host.h"
 
 static u64 our_read_counter(struct perf_event *event)
@@ -52,6 +54,16 @@ static bool is_pmuv3_driver(struct pmu *pmu)
 	return host->pmuver > 0 && host->pmuver < 0xf && host->reset;
 }
 
+/* Another PMU may be freed under us, so go by the name before looking inside. */
+static int adopt_if_host(struct device *dev, void *unused)
+{
+	struct pmu *pmu = dev_get_drvdata(dev);
+
+	if (strstarts(dev_name(dev), "armv") && is_pmuv3_driver(pmu))
+		el0pmu_host_adopt(to_arm_pmu(pmu));
+	return 0;
+}
+
 /* Never called: its address tells the probe from other events. */
 static void mark_of_probe(struct perf_event *event, struct perf_sample_data *data,
 			  struct pt_regs *regs)
@@ -72,6 +84,7 @@ struct pmu *el0pmu_host_find(unsigned int cpu)
 		.config = EL0PMU_EVENT_CYCLES,
 		.disabled = 1,
 	};
+	bool first = !el0pmu_host_any();
 	struct perf_event *probe;
 	struct pmu *pmu;
 
@@ -83,11 +96,14 @@ struct pmu *el0pmu_host_find(unsigned int cpu)
 	pmu = probe->pmu;
 	perf_event_release_kernel(probe);
 
-	if (!is_pmuv3_driver(pmu) || !el0pmu_host_adopt(cpu, to_arm_pmu(pmu))) {
+	if (!is_pmuv3_driver(pmu) || !el0pmu_host_adopt(to_arm_pmu(pmu))) {
 		pr_err("CPU%u is driven by %s, which is not the PMUv3 driver\n", cpu, pmu->name);
 		return ERR_PTR(-ENODEV);
 	}
 
+	/* The host of a cluster that is offline is offered generic events all the same. */
+	if (first)
+		bus_for_each_dev(pmu->dev->bus, NULL, NULL, adopt_if_host);
 	return pmu;
 }
 

@@ -13,7 +13,7 @@ bool el0pmu_host_is_probe(const struct perf_event *event);
 int el0pmu_host_map_event(struct perf_event *event);
 
 /* wrap.c */
-bool el0pmu_host_adopt(unsigned int cpu, struct arm_pmu *host);
+bool el0pmu_host_adopt(struct arm_pmu *host);
 void el0pmu_host_get(void);
 void el0pmu_host_put(void);
 void el0pmu_host_leave_all(void);

@@ -326,13 +326,14 @@ static void adopt_first(struct arm_pmu *host)
 
 /**
  * el0pmu_host_adopt() - wrap a host's callbacks from now on, as needed
- * @cpu: one of its CPUs
  * @host: a PMUv3 driver
  *
  * Return: false if its callbacks are not those of the hosts adopted before.
  */
-bool el0pmu_host_adopt(unsigned int cpu, struct arm_pmu *host)
+bool el0pmu_host_adopt(struct arm_pmu *host)
 {
+	int cpu;
+
 	if (first_host && host->pmu.event_init != wrap_event_init &&
 	    host->handle_irq != real.handle_irq)
 		return false;
@@ -341,7 +342,8 @@ bool el0pmu_host_adopt(unsigned int cpu, struct arm_pmu *host)
 	if (!first_host)
 		adopt_first(host);
 
-	per_cpu(found_hosts, cpu) = host;
+	for_each_cpu(cpu, &host->supported_cpus)
+		per_cpu(found_hosts, cpu) = host;
 	WRITE_ONCE(host->pmu.event_init, wrap_event_init);
 	if (atomic_read(&wrappers.users))
 		wrap(host);

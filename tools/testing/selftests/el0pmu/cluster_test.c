@@ -80,6 +80,7 @@ CASE(pinned_event_wins_on_each_cluster, NEEDS | NEED_HOST)
 CASE(cluster_offline_at_load, NEEDS | NEED_RELOAD | NEED_HOTPLUG)
 {
 	bool is_other[CPU_SETSIZE];
+	struct counter generic;
 
 	for_each_cpu(cpu)
 		is_other[cpu] = host_type(cpu) != host_type(machine.cpus[0]);
@@ -88,8 +89,13 @@ CASE(cluster_offline_at_load, NEEDS | NEED_RELOAD | NEED_HOTPLUG)
 			cpu_set_online(cpu, false);
 	module_unload();
 	module_load("");
+	/* The absent cluster's driver must not take this one. */
+	generic = counter_open(ATTR(INSTRUCTIONS, .type = PERF_TYPE_RAW));
+	EXPECT_TRUE(keeps_counting(&generic));
+
 	for_each_cpu(cpu)
 		if (is_other[cpu])
 			cpu_set_online(cpu, true);
 	expect_one_count(_metadata, ATTR(INSTRUCTIONS));
+	EXPECT_TRUE(always_ran(&generic));
 }
