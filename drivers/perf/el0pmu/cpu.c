@@ -127,8 +127,15 @@ static int power_changes(struct notifier_block *block, unsigned long action, voi
 {
 	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
 
-	if (!cpu->online || (cpu->host && !cpu->owner && !cpu->suspended_owner))
+	if (!cpu->online)
 		return NOTIFY_DONE;
+
+	if (cpu->host && !cpu->owner && !cpu->suspended_owner) {
+		/* The kernel clears PMUSERENR_EL0 on its way back, whether or not events run. */
+		if (action == CPU_PM_EXIT && cpu->granted)
+			el0pmu_access_restore();
+		return NOTIFY_OK;
+	}
 
 	switch (action) {
 	case CPU_PM_ENTER:

@@ -69,6 +69,13 @@ static void expect_readers_survive(METADATA, void (*power_down)(void))
 	if (machine_has(NEED_HOST))
 		expect_events_survive(_metadata, power_down, HOST_ATTR(0), THIS_CPU);
 
+	/* A reader has access with no counter, too. */
+	counter = counter_open(ATTR(CYCLES));
+	counter_disable(&counter);
+	power_down();
+	EXPECT_EQ(ACCESS_READ, el0_access());
+	counter_close(&counter);
+
 	/* With no event, the kernel's driver ignores the power cycle. Nobody may gain by it. */
 	power_down();
 	EXPECT_EQ(ACCESS_NONE, el0_access());

@@ -100,7 +100,8 @@ def version_jobs(kernel: str) -> Iterator[Job]:
     clusters = replace(two, pmu_node="clusters")
     alone = replace(one, pmu_node="none")
     idle = replace(one, idle=True)
-    power = "deep-idle,scrambler"
+    # Debian's 5.10 has no PSCI idle driver, so there the scrambler calls the notifiers itself.
+    power = "scrambler" if kernel == "5.10" else "deep-idle,scrambler"
     machines = [
         ("clusters", clusters, "clusters,reload", "cluster count hotplug raw_cycles stress", quick),
         ("late-cpus", replace(two, append="maxcpus=1"), "late-cpus", "hotplug", quick),
