@@ -226,6 +226,9 @@ static bool is_fair_refusal(struct slot *slot, int error)
 		return slot->per_cpu;
 	if (error == EINVAL && !slot->is_leader)
 		return true;
+	/* global_cycles may have had the only counter. */
+	if (error == EINVAL && !machine.counters && stress->global_changes)
+		return true;
 	/* With el0pmu gone, the kernel's driver has its own opinion of a generic event. */
 	return slot->ours && stress->unloading &&
 	       (error == ENOENT || slot->attr.type == PERF_TYPE_RAW);
