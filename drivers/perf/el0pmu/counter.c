@@ -329,7 +329,7 @@ __always_inline int el0pmu_counter_claim(struct el0pmu_cpu *cpu, struct perf_eve
  */
 int el0pmu_counter_add(struct el0pmu_cpu *cpu, struct perf_event *event, bool start)
 {
-	if (unlikely(!cpu->online ||
+	if (unlikely(!el0pmu_cpu_serves(cpu, current) ||
 		     !el0pmu_caps_can_count(&cpu->caps, &el0pmu_machine, event->hw.config_base,
 					    is_sampling_event(event))))
 		return -ENOENT;

@@ -48,7 +48,7 @@ void el0pmu_cpu_tidy(void *unused)
 {
 	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
 
-	if (!cpu->online || cpu->owner)
+	if (!cpu->caps.counters || cpu->owner)
 		return;
 
 	el0pmu_cpu_hold(cpu);
@@ -90,7 +90,7 @@ static int cpu_arrives(unsigned int number)
 	el0pmu_regs_adopt(&cpu->regs, &cpu->caps);
 	el0pmu_machine_add(&el0pmu_machine, &cpu->caps);
 	cpu->online = true;
-	el0pmu_global_apply(cpu);
+	el0pmu_global_apply(cpu, current);
 	el0pmu_cpu_release(cpu);
 	local_irq_enable();
 	return 0;
@@ -108,7 +108,7 @@ static int cpu_departs(unsigned int number)
 	el0pmu_cpu_tidy(NULL);
 	el0pmu_cpu_pause(cpu);
 	cpu->online = false;
-	el0pmu_global_apply(cpu);
+	el0pmu_global_apply(cpu, current);
 	el0pmu_cpu_release(cpu);
 	local_irq_enable();
 
@@ -127,7 +127,7 @@ static int power_changes(struct notifier_block *block, unsigned long action, voi
 {
 	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
 
-	if (!cpu->online)
+	if (!cpu->caps.counters)
 		return NOTIFY_DONE;
 
 	if (cpu->host && !cpu->owner && !cpu->suspended_owner) {

@@ -43,7 +43,7 @@ enum el0pmu_side {
  * @host: the kernel's PMU for this CPU, or NULL when we stand alone
  * @owner: the event that has the whole PMU, or NULL
  * @waiting: pinned events that were promised a counter and have none yet
- * @online: events may be added
+ * @online: between our hotplug callbacks; see el0pmu_cpu_serves()
  * @commit_owed: an inner hold has left its commit to the outermost
  * @in_guest: KVM is running a guest
  * @displaced: a cycles event was moved off the cycle counter, and should return
@@ -131,6 +131,15 @@ extern struct pmu el0pmu_pmu;
 static inline struct el0pmu_cpu *el0pmu_this_cpu(void)
 {
 	return this_cpu_ptr(&el0pmu_cpus);
+}
+
+/*
+ * Without the scheduler's push at hotplug (5.11), user tasks go on running after
+ * our last callback, until the CPU dies. They never run before our first.
+ */
+static inline bool el0pmu_cpu_serves(const struct el0pmu_cpu *cpu, const struct task_struct *task)
+{
+	return likely(cpu->online) || (cpu->caps.counters && !(task->flags & PF_KTHREAD));
 }
 
 static inline bool el0pmu_is_ours(const struct perf_event *event)
@@ -317,7 +326,7 @@ void el0pmu_own_leave(struct el0pmu_cpu *cpu);
 int el0pmu_global_init(void);
 void el0pmu_global_exit(void);
 bool el0pmu_global_enabled(void);
-void el0pmu_global_apply(struct el0pmu_cpu *cpu);
+void el0pmu_global_apply(struct el0pmu_cpu *cpu, const struct task_struct *task);
 
 /* alone.c */
 void el0pmu_alone_init(struct el0pmu_cpu *cpu);

@@ -29,10 +29,11 @@ bool el0pmu_global_enabled(void)
 /**
  * el0pmu_global_apply() - start or stop this CPU's counter, as the parameter says
  * @cpu: this CPU, held
+ * @task: the task that runs here, or is about to
  */
-void el0pmu_global_apply(struct el0pmu_cpu *cpu)
+void el0pmu_global_apply(struct el0pmu_cpu *cpu, const struct task_struct *task)
 {
-	bool wanted = enabled && cpu->online;
+	bool wanted = enabled && el0pmu_cpu_serves(cpu, task);
 
 	if (wanted && !cpu->global) {
 		cpu->global = this_cpu_read(global_event);
@@ -52,7 +53,7 @@ static void apply_here(void *unused)
 	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
 
 	el0pmu_cpu_pause(cpu);
-	el0pmu_global_apply(cpu);
+	el0pmu_global_apply(cpu, current);
 	el0pmu_cpu_release(cpu);
 }
 

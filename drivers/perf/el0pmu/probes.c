@@ -19,6 +19,13 @@ static void on_switch(void *data, EL0PMU_SWITCH_PROTO)
 	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
 	bool next_reads = el0pmu_process_reads(next);
 
+	/* A dying CPU ends in a kernel thread, so its global count is saved in time. */
+	if (unlikely(!cpu->online) && cpu->caps.counters && el0pmu_global_enabled()) {
+		el0pmu_cpu_pause(cpu);
+		el0pmu_global_apply(cpu, next);
+		el0pmu_cpu_release(cpu);
+	}
+
 	if (!cpu->granted && !next_reads)
 		return;
 

@@ -58,6 +58,52 @@ CASE(reader_is_pushed_off_its_cpu, NEED_HOTPLUG)
 	}
 }
 
+/* Older kernels let the caller run on that CPU until the very end. */
+static pid_t have_own_cpu_cycled(void)
+{
+	pid_t pid;
+
+	move_to(machine.cpus[1]);
+	pid = child_fork();
+	if (!pid) {
+		move_to(machine.cpus[0]);
+		cycle_cpu(machine.cpus[1]);
+		_exit(0);
+	}
+	return pid;
+}
+
+CASE(busy_pinned_reader_outlasts_its_cpu, NEED_HOTPLUG)
+{
+	struct counter counter = counter_open(ATTR(machine.work, .pinned = 1));
+	pid_t pid = have_own_cpu_cycled();
+	u64 work = 0;
+
+	for (; sched_getcpu() == machine.cpus[1]; work += WORK)
+		spin(WORK);
+	EXPECT_EQ(0, child_status(pid));
+	ASSERT_FALSE(counter_in_error(&counter));
+	EXPECT_TRUE(has_counted(&counter, work));
+	EXPECT_TRUE(always_ran(&counter));
+}
+
+CASE(busy_reader_of_global_cycles_outlasts_its_cpu, NEED_HOTPLUG | NEED_EL0PMU)
+{
+	u64 last = 0, now;
+	pid_t pid;
+
+	setting_change(PARAMETERS "/global_cycles", 1);
+	pid = have_own_cpu_cycled();
+	while (now = el0_cycles(), sched_getcpu() == machine.cpus[1]) {
+		ASSERT_LT(last, now);
+		last = now;
+		spin(MILLION / 10);
+	}
+	EXPECT_EQ(0, child_status(pid));
+	move_to(machine.cpus[1]);
+	EXPECT_LT(last, el0_cycles());
+}
+
 CASE(per_cpu_event_keeps_its_count_and_frees_its_counter, NEED_HOTPLUG)
 {
 	struct counter_set set;
