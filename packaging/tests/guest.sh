@@ -39,6 +39,8 @@ settings() {
 system_is_ready() {
 	mkdir -p /usr/local/bin /usr/libexec /var/lib/dkms /var/lib/dpkg/{info,updates} /var/log /var/tmp
 	cp /usr/share/base-passwd/group.master /etc/group
+	# Without this, Kbuild leaves out BTF, which needs the debug information that we skip.
+	rm -f /usr/src/linux-headers-*/vmlinux
 	ldconfig
 	depmod
 	for compiler in gcc gcc-12 aarch64-linux-gnu-gcc-12; do
@@ -76,7 +78,7 @@ has_signed_module() {
 
 	prints ": installed" dkms status el0pmu -k "$1"
 	prints "^$version\$" modinfo -k "$1" -F version el0pmu
-	prints "^$1 " modinfo -k "$1" -F vermagic el0pmu
+	prints "^${1//+/[+]} " modinfo -k "$1" -F vermagic el0pmu
 	serial=$(openssl x509 -inform DER -in /var/lib/dkms/mok.pub -noout -serial)
 	[ "serial=$(modinfo -k "$1" -F sig_key el0pmu | tr -d ':[:space:]')" = "$serial" ]
 }
@@ -168,7 +170,10 @@ export PATH=$PATH:/sbin:/bin
 
 check system_is_ready
 check "install_from_$route"
-[ "$failures" = 0 ] || finish
+if [ "$failures" != 0 ]; then
+	tail -n 30 /var/lib/dkms/el0pmu/*/build/make.log | sed 's/^/# > /'
+	finish
+fi
 check installing_widens_no_access
 check dkms_builds_and_signs
 check doctor_passes_after_modprobe

@@ -22,7 +22,8 @@ TIMEOUT = 4 * 3600
 SUITE = "bookworm"
 SYSTEM = """
     base-files base-passwd bash coreutils dash diffutils dpkg findutils grep gzip libc-bin mawk
-    passwd sed systemd util-linux ccache dkms gcc git libc6-dev make openssl pkgconf rsync
+    passwd sed systemd sysvinit-utils util-linux
+    ccache dkms gcc git libc6-dev make openssl pkgconf rsync
 """
 FIRST_KERNEL, SECOND_KERNEL = "6.12", "6.1"
 CCACHE = host.CACHE / "guest-ccache"
