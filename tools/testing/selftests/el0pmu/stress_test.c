@@ -21,7 +21,7 @@
 
 struct stress *stress;
 
-static u64 seed = 1, operations = 4000, loads = 4, hotplugs;
+static u64 seed = 1, operations = 4000, loads = 4;
 
 static _Noreturn void refuse_arguments(void)
 {
@@ -83,8 +83,8 @@ static void toggle_a_cpu(void)
 {
 	int cpu = machine.cpus[1 + random_below(machine.nr_cpus - 1)];
 
+	stress->hotplugs++;
 	cpu_set_online(cpu, next_offline_cpu(cpu - 1) == cpu);
-	hotplugs++;
 }
 
 static void disturb(void)
@@ -155,8 +155,8 @@ static _Noreturn void supervise(void)
 	for (u64 round = 0; round < rounds; round++)
 		run_round((operations + rounds - 1) / rounds, loads);
 
-	note("seed %llu: %llu operations, %llu loads, %llu hotplugs", seed, stress->operations,
-	     loads, hotplugs);
+	note("seed %llu: %llu operations, %llu loads, %u hotplugs", seed, stress->operations,
+	     loads, stress->hotplugs);
 	note("%llu counts checked in full, %llu checks for leaked access", stress->count_checks,
 	     stress->access_checks);
 	_exit(0);

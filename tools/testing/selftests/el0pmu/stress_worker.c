@@ -22,6 +22,7 @@ enum answer { NO, MAYBE, YES };
  * @is_leader: whether it was opened without a group
  * @per_cpu: whether it counts a CPU and not this task
  * @ours: whether el0pmu serves it. A generic event may have raced with an unload.
+ * @hotplugs: how many had begun before it was opened
  * @last: the latest reading
  */
 static struct slot {
@@ -30,6 +31,7 @@ static struct slot {
 	int cpu;
 	bool is_open, is_leader, per_cpu;
 	enum answer ours;
+	unsigned int hotplugs;
 	struct reading last;
 } slots[NR_SLOTS];
 
@@ -217,6 +219,12 @@ static struct slot *choose_leader(void)
 {
 	struct slot *slot = &slots[random_below(NR_SLOTS)];
 
+	/*
+	 * A member that joins a leader whose CPU has been offline is left with a dangling
+	 * pointer. That is the perf core's fault, and happens with software events too.
+	 */
+	if (slot->per_cpu && slot->hotplugs != stress->hotplugs)
+		return NULL;
 	return slot->is_open && slot->is_leader && slot->ours != MAYBE ? slot : NULL;
 }
 
@@ -245,6 +253,7 @@ static void open_slot(struct slot *slot)
 	*slot = (struct slot) {
 		.attr = *ATTR(event, .disabled = one_in(6), .pinned = !leader && one_in(8)),
 		.is_leader = !leader,
+		.hotplugs = stress->hotplugs,
 		.per_cpu = leader ? leader->per_cpu : one_in(6),
 	};
 	slot->cpu = leader ? leader->cpu : slot->per_cpu || one_in(8) ? random_cpu() : -1;

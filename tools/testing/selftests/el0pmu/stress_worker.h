@@ -11,6 +11,7 @@
  * struct stress - what the supervisor and its workers share
  * @unloading: from now on el0pmu may be gone at any open
  * @global_changes: odd whenever global_cycles may be on
+ * @hotplugs: begun so far
  * @check_counts: false on a machine whose counters jump of their own accord
  * @host_types: host_type() of each CPU, which is slow to look up
  * @operations: done so far
@@ -19,7 +20,7 @@
  */
 struct stress {
 	atomic_bool unloading;
-	atomic_uint global_changes;
+	atomic_uint global_changes, hotplugs;
 	bool check_counts;
 	int host_types[CPU_SETSIZE];
 	atomic_ullong operations, count_checks, access_checks;
