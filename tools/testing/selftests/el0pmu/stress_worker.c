@@ -230,8 +230,9 @@ static struct slot *choose_leader(void)
 
 static bool is_fair_refusal(struct slot *slot, int error)
 {
+	/* The core may have swapped an inherited leader into a child, and that has exited. */
 	if (error == ENODEV)
-		return slot->per_cpu;
+		return slot->per_cpu || (slot->attr.inherit && !slot->is_leader);
 	if (error == EINVAL && !slot->is_leader)
 		return true;
 	/* global_cycles may have had the only counter. */
