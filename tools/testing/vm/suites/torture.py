@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from suites import selftests
-from vmtest import Job, Machine, Tester, kernels, programs
+from vmtest import Job, Machine, Tester, kernels, programs, vm
 
 SEED = int(os.environ.get("EL0PMU_SEED", "1"))
-HOUR = 3600
+# Replaces each job's own number. There is one load for each thousand.
+OPERATIONS = int(os.environ.get("EL0PMU_OPERATIONS", "0"))
 
 
 def torture(machine: Machine, operations: int, t: Tester) -> None:
@@ -20,22 +21,25 @@ def torture(machine: Machine, operations: int, t: Tester) -> None:
     command = f"EL0PMU_MODULE=/el0pmu.ko /selftests/stress_test {options}"
     if "kmemleak=on" in machine.append:
         command += ' && . /guest/lib.sh && check "no memory leaked" nothing_leaked'
-    t.guest(machine, command, programs.with_scripts(selftests.payload(t)), timeout=4 * HOUR)
+    payload = programs.with_scripts(selftests.payload(t))
+    t.guest(machine, command, payload, timeout=vm.TIMEOUT + operations // 10)
 
 
 def job(kernel: str, icount: bool, operations: int, quick: bool = False) -> Job:
     append = "kmemleak=on irqchip.gicv3_pseudo_nmi=1" if kernel == "debug" else ""
     machine = Machine(kernel, "cortex-a53", smp=4, icount=icount, append=append)
     name = f"{kernel}-{'exact' if icount else 'racing'}{'-short' if quick else ''}"
-    return Job(name, partial(torture, machine, operations), quick)
+    return Job(name, partial(torture, machine, OPERATIONS or operations), quick)
 
 
 def jobs() -> Iterator[Job]:
     yield job("6.12", icount=True, operations=10_000, quick=True)
     yield job("debug", icount=False, operations=3_000, quick=True)
     yield job("6.12", icount=True, operations=1_000_000)
-    yield job("debug", icount=True, operations=1_000_000)
-    for kernel in [*kernels.VERSIONS, "6.12-rt", "debug"]:
+    # The debug kernel is over ten times slower.
+    yield job("debug", icount=True, operations=200_000)
+    yield job("debug", icount=False, operations=10_000)
+    for kernel in [*kernels.VERSIONS, "6.12-rt"]:
         yield job(kernel, icount=False, operations=100_000)
     for kernel in ("5.10", "6.1", "7.3", "6.12-rt"):
         yield job(kernel, icount=True, operations=100_000)
