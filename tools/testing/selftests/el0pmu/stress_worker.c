@@ -238,9 +238,10 @@ static bool is_fair_refusal(struct slot *slot, int error)
 	/* global_cycles may have had the only counter. */
 	if (error == EINVAL && !machine.counters && stress->global_changes)
 		return true;
-	/* With el0pmu gone, the kernel's driver has its own opinion of a generic event. */
+	/* With el0pmu gone, the kernel's driver judges a generic event, and rdpmc in any. */
 	return slot->ours && stress->unloading &&
-	       (error == ENOENT || slot->attr.type == PERF_TYPE_RAW);
+	       (error == ENOENT || slot->attr.type == PERF_TYPE_RAW ||
+		(is_reader(slot) && (error == EINVAL || error == EOPNOTSUPP)));
 }
 
 static void open_slot(struct slot *slot)
