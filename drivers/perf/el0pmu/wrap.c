@@ -267,7 +267,7 @@ static void unwrap(struct arm_pmu *host)
 	WRITE_ONCE(host->reset, real.reset);
 }
 
-static void for_each_host(void (*action)(struct arm_pmu *host))
+static void apply_to_hosts(void (*action)(struct arm_pmu *host))
 {
 	int cpu;
 
@@ -280,7 +280,7 @@ static void for_each_host(void (*action)(struct arm_pmu *host))
 /* Unwrapped, the hosts have been using the counters without our knowledge. */
 static int wrap_all(void)
 {
-	for_each_host(wrap);
+	apply_to_hosts(wrap);
 	on_each_cpu(el0pmu_cpu_tidy, NULL, true);
 	return 0;
 }
@@ -288,7 +288,7 @@ static int wrap_all(void)
 static void unwrap_all(void)
 {
 	on_each_cpu(el0pmu_cpu_tidy, NULL, true);
-	for_each_host(unwrap);
+	apply_to_hosts(unwrap);
 }
 
 static DEFINE_EL0PMU_DEMAND(wrappers, wrap_all, unwrap_all);
@@ -364,7 +364,7 @@ static void abandon(struct arm_pmu *host)
 void el0pmu_host_leave_all(void)
 {
 	el0pmu_demand_flush(&wrappers);
-	for_each_host(abandon);
+	apply_to_hosts(abandon);
 }
 
 /**

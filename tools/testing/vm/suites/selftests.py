@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from vmtest import CROSS_COMPILE, OUT, Job, Machine, Payload, Tester, kernels, tap
+from vmtest import Job, Machine, Tester, kernels, tap
 from vmtest.machine import narrow_cpu
+from vmtest.programs import SCRAMBLER, selftests
 
-# kselftest installs with it.
-HOST_PACKAGES = ["rsync"]
-
-SCRAMBLER = "tools/testing/selftests/el0pmu/scramble"
 A53 = "cortex-a53"
 TIMEOUT = 3600
 
@@ -43,17 +40,9 @@ KERNEL_FAULTS = {
 }
 
 
-def payload(t: Tester) -> Payload:
-    """Build the programs, which appear in /selftests."""
-    folder = OUT / "arm64"
-    harness = kernels.source() / "tools/testing/selftests"
-    t.make("selftests", f"O={folder}", f"CROSS_COMPILE={CROSS_COMPILE}", f"KSELFTEST_DIR={harness}")
-    return Payload(files={"/selftests": folder / "selftests"})
-
-
 def run(machine: Machine, features: str, programs: str, t: Tester) -> None:
     """Run the cases that apply, on a machine that must have these features."""
-    contents = payload(t)
+    contents = selftests()
     command = f"/selftests/run.sh --module /el0pmu.ko --applicable --require {features} {programs}"
     if "scrambler" in features:
         contents = replace(contents, modules=[SCRAMBLER])
@@ -65,7 +54,7 @@ def kernel_driver(t: Tester) -> None:
     machine = Machine(cpu=A53, smp=2, icount=True, pmu_node="clusters")
     pmu = "$(basename $(dirname $(grep -lx 0 /sys/bus/event_source/devices/armv8*/cpus)))"
     command = f"/selftests/run.sh --pmu {pmu} --applicable sample {' '.join(KERNEL_FAULTS)}"
-    contents = replace(payload(t), driver=False)
+    contents = replace(selftests(), driver=False)
     output = t.guest(machine, f"! {command}", contents, name="fails", timeout=TIMEOUT).output
 
     verdicts = {result.name: result.status for result in tap.parse(output)}

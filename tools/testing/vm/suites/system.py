@@ -4,14 +4,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from suites.selftests import SCRAMBLER
 from vmtest import Job, Machine, Payload, Tester, programs
 
 
-
 def suspend(kernel: str, pmu_node: str, states: str, t: Tester) -> None:
-    machine = Machine(kernel, "cortex-a53", smp=2, icount=True, pmu_node=pmu_node, idle=True, memory=512)
-    payload = Payload(packages=["linux-perf"], modules=[SCRAMBLER])
+    machine = Machine(
+        kernel, "cortex-a53", smp=2, icount=True, pmu_node=pmu_node, idle=True, memory=512
+    )
+    payload = Payload(packages=["linux-perf"], modules=[programs.SCRAMBLER])
     t.guest(machine, f"/guest/suspend.sh {states}", programs.with_scripts(payload))
 
 

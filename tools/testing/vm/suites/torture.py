@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
-from suites import selftests
 from vmtest import Job, Machine, Tester, kernels, programs, vm
 
 SEED = int(os.environ.get("EL0PMU_SEED", "1"))
@@ -21,7 +20,7 @@ def torture(machine: Machine, operations: int, t: Tester) -> None:
     command = f"EL0PMU_MODULE=/el0pmu.ko /selftests/stress_test {options}"
     if "kmemleak=on" in machine.append:
         command += ' && . /guest/lib.sh && check "no memory leaked" nothing_leaked'
-    payload = programs.with_scripts(selftests.payload(t))
+    payload = programs.with_scripts(programs.selftests())
     t.guest(machine, command, payload, timeout=vm.TIMEOUT + operations // 10)
 
 

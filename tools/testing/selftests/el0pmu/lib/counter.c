@@ -175,7 +175,7 @@ u64 least_cycles(u64 instructions)
 /* As many as one CPU can have had since the case began. */
 u64 most_cycles(void)
 {
-	return case_age_ns() * (machine.icount ? 1 : MAX_CYCLES_PER_NS);
+	return (machine.icount ? 1 : MAX_CYCLES_PER_NS) * case_age_ns();
 }
 
 /*
