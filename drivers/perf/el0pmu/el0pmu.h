@@ -309,11 +309,13 @@ void el0pmu_process_map(const struct perf_event *event, struct mm_struct *mm);
 void el0pmu_process_unmap(const struct perf_event *event, struct mm_struct *mm);
 bool el0pmu_process_reads(const struct task_struct *task);
 
-/* probes.c */
+/* probes.c. Each watch includes those before it. */
+enum el0pmu_watch { EL0PMU_WATCH_NOTHING, EL0PMU_WATCH_CALLS, EL0PMU_WATCH_SWITCHES };
+
 int el0pmu_probes_attach(void);
 void el0pmu_probes_detach(void);
-int el0pmu_watch_get(bool may_attach);
-void el0pmu_watch_put(void);
+int el0pmu_watch_get(enum el0pmu_watch watch, bool may_attach);
+void el0pmu_watch_put(enum el0pmu_watch watch);
 
 /* own.c */
 extern atomic_t el0pmu_owners;

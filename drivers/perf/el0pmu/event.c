@@ -134,11 +134,15 @@ static bool group_fits(struct perf_event *event)
 	return member_fits(event, &free, caps);
 }
 
-/* The core does not call us for all the switches that change such an event's access. */
-static bool needs_watch(const struct perf_event *event)
+static enum el0pmu_watch watch_for(const struct perf_event *event)
 {
-	return (el0pmu_roles(event) & EL0PMU_READER) &&
-	       (EL0PMU_SHARED_CONTEXT || !event->hw.target);
+	if (!(el0pmu_roles(event) & EL0PMU_READER))
+		return EL0PMU_WATCH_NOTHING;
+
+	/* The core does not call us for all the switches that change such an event's access. */
+	if (EL0PMU_SHARED_CONTEXT || !event->hw.target)
+		return EL0PMU_WATCH_SWITCHES;
+	return EL0PMU_WATCH_CALLS;
 }
 
 /**
@@ -182,8 +186,7 @@ static void destroy(struct perf_event *event)
 		el0pmu_access_revoke(ctx);
 	if (roles & EL0PMU_OWNER)
 		el0pmu_own_destroy(event);
-	if (needs_watch(event))
-		el0pmu_watch_put();
+	el0pmu_watch_put(watch_for(event));
 
 	el0pmu_disown_context(&el0pmu_pmu, event->hw.target);
 	el0pmu_host_put();
@@ -243,12 +246,10 @@ int el0pmu_event_init(struct perf_event *event)
 		return -ENOENT;
 
 	el0pmu_host_get();
-	if (needs_watch(event)) {
-		/* For a sibling or a child, the core holds a context's mutex. */
-		err = el0pmu_watch_get(event->group_leader == event && !event->parent);
-		if (err)
-			goto put_host;
-	}
+	/* For a sibling or a child, the core holds a context's mutex. */
+	err = el0pmu_watch_get(watch_for(event), event->group_leader == event && !event->parent);
+	if (err)
+		goto put_host;
 
 	if (el0pmu_roles(event) & EL0PMU_OWNER) {
 		err = el0pmu_own_init(event);
@@ -260,8 +261,7 @@ int el0pmu_event_init(struct perf_event *event)
 	return 0;
 
 put_watch:
-	if (needs_watch(event))
-		el0pmu_watch_put();
+	el0pmu_watch_put(watch_for(event));
 put_host:
 	el0pmu_host_put();
 	module_put(THIS_MODULE);

@@ -65,7 +65,7 @@ static int enable(bool on)
 		return 0;
 
 	if (on) {
-		err = el0pmu_watch_get(true);
+		err = el0pmu_watch_get(EL0PMU_WATCH_SWITCHES, true);
 		if (err)
 			return err;
 		el0pmu_host_get();
@@ -78,7 +78,7 @@ static int enable(bool on)
 
 	if (!on) {
 		el0pmu_host_put();
-		el0pmu_watch_put();
+		el0pmu_watch_put(EL0PMU_WATCH_SWITCHES);
 	}
 	return 0;
 }

@@ -2,8 +2,9 @@
 /*
  * What the perf core does not tell a driver, learnt from tracepoints.
  *
- * The probe on the context switch, the "watch", costs every task on the machine,
- * so it is attached only while something needs it. The others stay attached.
+ * The probes on cross-calls and on the context switch, the "watches", cost every
+ * task on the machine, so each is attached only while something needs it. The
+ * others stay attached.
  */
 
 #include <linux/binfmts.h>
@@ -131,11 +132,11 @@ struct probe {
 	struct tracepoint *tracepoint;
 };
 
-static struct probe watch = { "sched_switch", on_switch, true };
+static struct probe call_watch = { EL0PMU_CALL_TRACEPOINT, on_cross_call, true };
+static struct probe switch_watch = { "sched_switch", on_switch, true };
 
 static struct probe probes[] = {
 	{ "sched_process_exec", on_exec, true },
-	{ EL0PMU_CALL_TRACEPOINT, on_cross_call, IS_ENABLED(CONFIG_ARM_PMU) },
 	{ "kvm_exit", on_guest_exit, IS_ENABLED(CONFIG_KVM) },
 	{ "kvm_entry", on_guest_entry, IS_ENABLED(CONFIG_KVM) },
 	{ "kvm_userspace_exit", on_kvm_run_end, IS_ENABLED(CONFIG_KVM) },
@@ -170,40 +171,67 @@ static void detach(struct probe *probe)
 	tracepoint_probe_unregister(probe->tracepoint, probe->function, NULL);
 }
 
-static int attach_watch(void)
+static int attach_call_watch(void)
 {
-	return attach(&watch);
+	return attach(&call_watch);
 }
 
-static void detach_watch(void)
+static void detach_call_watch(void)
 {
-	detach(&watch);
+	detach(&call_watch);
 }
 
-static DEFINE_EL0PMU_DEMAND(watchers, attach_watch, detach_watch);
+static DEFINE_EL0PMU_DEMAND(call_watchers, attach_call_watch, detach_call_watch);
 
-static void attach_watch_briefly(struct work_struct *work)
+static int attach_switch_watch(void)
 {
-	if (!el0pmu_watch_get(true))
-		el0pmu_watch_put();
+	int err = el0pmu_demand_get(&call_watchers);
+
+	if (err)
+		return err;
+
+	err = attach(&switch_watch);
+	if (err)
+		el0pmu_demand_put(&call_watchers);
+	return err;
 }
 
-static DECLARE_WORK(watch_attach_work, attach_watch_briefly);
+static void detach_switch_watch(void)
+{
+	detach(&switch_watch);
+	el0pmu_demand_put(&call_watchers);
+}
+
+static DEFINE_EL0PMU_DEMAND(switch_watchers, attach_switch_watch, detach_switch_watch);
+
+static struct el0pmu_demand *watchers_of(enum el0pmu_watch watch)
+{
+	return watch == EL0PMU_WATCH_SWITCHES ? &switch_watchers : &call_watchers;
+}
+
+static void attach_watches_briefly(struct work_struct *work)
+{
+	if (!el0pmu_demand_get(&switch_watchers))
+		el0pmu_demand_put(&switch_watchers);
+}
+
+static DECLARE_WORK(watch_attach_work, attach_watches_briefly);
 
 /**
- * el0pmu_watch_get() - have every context switch decide access
+ * el0pmu_watch_get() - keep the probes attached that a grant of access relies on
+ * @watch: which of them
  * @may_attach: the caller holds no perf context mutex. Attaching takes the CPU
  *		hotplug lock, which nests outside those.
  *
  * Return: 0 or a negative error. Without @may_attach the error may be one that
- * restarts the system call, by when a worker has attached the watch.
+ * restarts the system call, by when a worker has attached them.
  */
-int el0pmu_watch_get(bool may_attach)
+int el0pmu_watch_get(enum el0pmu_watch watch, bool may_attach)
 {
-	if (may_attach)
-		return el0pmu_demand_get(&watchers);
-	if (el0pmu_demand_try_get(&watchers))
+	if (!watch || el0pmu_demand_try_get(watchers_of(watch)))
 		return 0;
+	if (may_attach)
+		return el0pmu_demand_get(watchers_of(watch));
 
 	schedule_work(&watch_attach_work);
 	usleep_range(1000, 2000);
@@ -212,10 +240,12 @@ int el0pmu_watch_get(bool may_attach)
 
 /**
  * el0pmu_watch_put() - undo el0pmu_watch_get(); takes no lock
+ * @watch: as it was given there
  */
-void el0pmu_watch_put(void)
+void el0pmu_watch_put(enum el0pmu_watch watch)
 {
-	el0pmu_demand_put(&watchers);
+	if (watch)
+		el0pmu_demand_put(watchers_of(watch));
 }
 
 static void detach_first(int count)
@@ -228,13 +258,13 @@ static void detach_first(int count)
 }
 
 /**
- * el0pmu_probes_attach() - attach every probe but the watch
+ * el0pmu_probes_attach() - attach every probe but the watches
  *
  * Return: 0, or a negative error with none attached.
  */
 int el0pmu_probes_attach(void)
 {
-	int i, err = find_tracepoint(&watch);
+	int i, err = find_tracepoint(&call_watch) ?: find_tracepoint(&switch_watch);
 
 	if (err)
 		return err;
@@ -256,12 +286,13 @@ int el0pmu_probes_attach(void)
 /**
  * el0pmu_probes_detach() - detach every probe, and wait until none is running
  *
- * The watch must have no users left.
+ * The watches must have no users left.
  */
 void el0pmu_probes_detach(void)
 {
 	el0pmu_sysctl_unlisten();
 	flush_work(&watch_attach_work);
-	el0pmu_demand_flush(&watchers);
+	el0pmu_demand_flush(&switch_watchers);
+	el0pmu_demand_flush(&call_watchers);
 	detach_first(ARRAY_SIZE(probes));
 }

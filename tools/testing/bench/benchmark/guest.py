@@ -49,6 +49,9 @@ def _script(files: Sequence[Path], drivers: Sequence[str], arguments: Sequence[s
     for driver in sorted(drivers, key=costs.DRIVERS.index):
         if driver != "kernel":
             lines.append("[ -e /sys/module/el0pmu ] || insmod /el0pmu.ko")
+        if driver == "loaded":
+            # The module's hooks linger for up to two seconds after its last event.
+            lines.append("sleep 3")
         lines.append(HURRY)
         option = "el0pmu" if driver == "el0pmu" else "kernel"
         for file in files:

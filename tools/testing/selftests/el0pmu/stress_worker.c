@@ -142,11 +142,15 @@ static bool try_reading(struct slot *slot, struct reading *reading)
 static bool take_reading(struct slot *slot)
 {
 	u64 per_ns = machine.icount ? 1 : 64, most;
-	struct reading now;
+	struct reading now, later;
 
 	if (!try_reading(slot, &now))
 		return false;
-	most = slot->last.count + (now.running - slot->last.running + MILLION / 10) * per_ns;
+	/* read(2) takes no lock: an overflow can add to a CPU's count after the time was taken. */
+	later = now;
+	if (slot->per_cpu && !try_reading(slot, &later))
+		return false;
+	most = slot->last.count + (later.running - slot->last.running + MILLION / 10) * per_ns;
 	if (stress->check_counts && now.count < slot->last.count)
 		fail_count(slot, "a count fell", now.count, slot->last.count);
 	if (stress->check_counts && now.count > most)
