@@ -29,7 +29,7 @@ EVERY_SETUP = [
 # The paths for which these machines are there. The others run all.
 USUAL_PATHS = {
     "nvhe": ["idle-*", "switch*", "enable", "syscall"],
-    "guest": ["switch", "switch-both", "enable/4", "run-threads/1"],
+    "guest": ["read/1", "switch", "switch-both", "enable/4", "run-threads/1"],
 }
 # A thousand threads take as long to emulate as all else, so only one machine has them.
 USUAL_THREADS = 100

@@ -21,14 +21,14 @@ PATHS = [
     ("sample", "sample", None),
 ]
 # Title, and the left and right edges.
-PANELS = [("instructions", 0.23, 0.55), ("PMU register accesses", 0.58, 0.77), ("ISBs", 0.8, 0.99)]
+PANELS = [("instructions", 0.25, 0.57), ("PMU register accesses", 0.6, 0.78), ("ISBs", 0.81, 0.99)]
 TERMINALS = {".svg": "svg", ".png": "pngcairo"}
 
 PROLOGUE = """set multiplot title "{title}" font ",13"
-set tmargin at screen 0.86; set bmargin at screen 0.08
-set border 2 linecolor "#888888"; unset xtics; set ytics scale 0 nomirror
+set tmargin at screen 0.86; set bmargin at screen 0.11
+set border 2 linecolor "#888888"; unset xtics; set ytics scale 0 nomirror textcolor "black"
 set yrange [{rows} - 0.5:-0.5]; set style fill solid noborder
-set key at screen 0.75, 0.055 horizontal Left reverse samplen 1.5 maxrows 1
+set key at screen 0.75, 0.095 horizontal Left reverse samplen 1.5 maxrows 1
 """
 PANEL = """set title "{title}" offset 0, -0.5
 set lmargin at screen {left}; set rmargin at screen {right}; set xrange [0:{width}]
@@ -51,7 +51,7 @@ def draw(results: Results, title: str, output: Path) -> None:
         rows[name] = (peer, ours)
 
     script = [
-        f'set terminal {TERMINALS[output.suffix]} size 960, 520 font "sans,11" background "white"'
+        f'set terminal {TERMINALS[output.suffix]} size 1040, 560 font "sans,11" background "white"'
         " noenhanced",
         f'set output "{output.name}"',
         "$costs << END",
