@@ -121,5 +121,6 @@ def jobs() -> Iterator[Job]:
     yield job("2-counters", replace(one, counters=2), "counters,exact")
     yield job("no-pmu", Machine(cpu="max,pmu=off"), "no-pmu", "module")
     yield job("acpi", Machine(smp=2, acpi=True), "host,sampling", "count hotplug sample share")
+    yield job("in-kvm", Machine(in_kvm=True), "host,counters", "access count group permission")
     yield job("pseudo-nmi", nmi, "host,watchdog,exact")
     yield job("pseudo-nmi-smp", replace(nmi, smp=2), "host,watchdog,hotplug", SMP_PROGRAMS)
