@@ -14,6 +14,8 @@ MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
 
 .PHONY: modules clean
 modules:
+	$(if $(wildcard $(KDIR)/Makefile),,$(error no kernel headers in $(KDIR): install \
+		linux-headers-$(shell uname -r) or set KDIR; "make demo" needs neither))
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
 clean:
