@@ -37,7 +37,8 @@ perf_stat() {
 record() {
 	local name="$1" status=0
 	shift
-	"$@" >"/out/$name" 2>&1 || status=$?
+	# Appending, as a child that outlives the command would write over the status.
+	"$@" >>"/out/$name" 2>&1 || status=$?
 	echo "exit status: $status" >>"/out/$name"
 }
 
