@@ -34,5 +34,7 @@ while [ $step -le $MOST_STEPS ]; do
 done
 
 check "some steps failed, and then loading worked" test $step -gt 3 -a $step -le $MOST_STEPS
+# Only on one CPU are QEMU's counts exact.
+echo 0 >/sys/devices/system/cpu/cpu1/online
 check "counts after all that" workload open spin close unload trap
 [ ! -e /sys/kernel/debug/kmemleak ] || check "no memory leaked" nothing_leaked
