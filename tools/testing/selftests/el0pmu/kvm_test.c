@@ -9,6 +9,8 @@
 
 #define NEEDS		(NEED_KVM | NEED_COUNTERS)
 #define GUEST_WORK	(20 * WORK)
+/* The host's ticks and KVM's set-up: from nothing to twice this, as on a debug kernel. */
+#define KERNEL_WORK	(GUEST_WORK / 10)
 #define GUEST_MEMORY	0x10000
 #define CORE_REGISTER(field)						\
 	(KVM_REG_ARM64 | KVM_REG_SIZE_U64 | KVM_REG_ARM_CORE | KVM_REG_ARM_CORE_REG(regs.field))
@@ -125,9 +127,12 @@ static void expect_filtered(METADATA, struct perf_event_attr *attr, u64 expected
 		enum level level = choice & 1;
 		enum scope scope = choice >> 1;
 		struct guest guest = guest_create(level);
-		struct bystander *preempter = bystander_start(ACCESS_NONE);
+		struct bystander *preempter = NULL;
 		struct counter counter;
 
+		/* A count of the host's kernel would include the work of being preempted. */
+		if (attr->exclude_kernel || attr->exclude_host)
+			preempter = bystander_start(ACCESS_NONE);
 		attr->config1 = scope == THIS_TASK ? EL0PMU_RDPMC : 0;
 		counter = counter_open_in(attr, scope, -1);
 		spin(GUEST_WORK);
@@ -137,7 +142,7 @@ static void expect_filtered(METADATA, struct perf_event_attr *attr, u64 expected
 				     expected))
 			TH_LOG("with the guest at EL%d and scope %d", level, scope);
 		counter_close(&counter);
-		EXPECT_TRUE(bystander_finish(preempter));
+		EXPECT_TRUE(!preempter || bystander_finish(preempter));
 		guest_destroy(&guest);
 	}
 }
@@ -150,7 +155,7 @@ CASE(exclude_guest, NEEDS)
 CASE(exclude_guest_with_the_kernel_included, NEEDS | NEED_EXACT)
 {
 	expect_filtered(_metadata, ATTR(CYCLES, .exclude_guest = 1, .exclude_kernel = 0),
-			2 * GUEST_WORK);
+			2 * GUEST_WORK + KERNEL_WORK);
 }
 
 CASE(exclude_host, NEEDS)
@@ -161,7 +166,8 @@ CASE(exclude_host, NEEDS)
 
 CASE(exclude_neither, NEEDS | NEED_EXACT)
 {
-	expect_filtered(_metadata, ATTR(INSTRUCTIONS, .exclude_kernel = 0), 3 * GUEST_WORK);
+	expect_filtered(_metadata, ATTR(INSTRUCTIONS, .exclude_kernel = 0),
+			3 * GUEST_WORK + KERNEL_WORK);
 }
 
 /* KVM remembers which counters to stop for a guest, and must forget ours in time. */
