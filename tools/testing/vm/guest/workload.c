@@ -23,8 +23,8 @@
 /* Two events that both count one for each instruction. */
 #define EVENTS		2
 
-/* With -icount a CPU also counts what the others run. */
-#define OTHER_CPUS	1000000
+/* With -icount a CPU also counts what the others run. The environment can say how much. */
+#define OTHER_CPUS	"1000000"
 
 static struct el0pmu_set *set;
 static uint64_t noise;
@@ -154,7 +154,8 @@ static void take_step(const char *name)
 
 int main(int argc, char **argv)
 {
-	noise = sysconf(_SC_NPROCESSORS_ONLN) > 1 ? OTHER_CPUS : 0;
+	if (sysconf(_SC_NPROCESSORS_ONLN) > 1)
+		noise = atol(getenv("OTHER_CPUS") ?: OTHER_CPUS);
 	for (int i = 1; i < argc; i++)
 		take_step(argv[i]);
 	return 0;

@@ -12,7 +12,9 @@ def suspend(kernel: str, pmu_node: str, states: str, t: Tester) -> None:
         kernel, "cortex-a53", smp=2, icount=True, pmu_node=pmu_node, idle=True, memory=512
     )
     payload = Payload(packages=["linux-perf"], modules=[programs.SCRAMBLER])
-    t.guest(machine, f"/guest/suspend.sh {states}", programs.with_scripts(payload))
+    # The other CPU's ticks are counted too, and on the debug kernel they are long.
+    noise = "OTHER_CPUS=2000000 " if kernel == "debug" else ""
+    t.guest(machine, f"{noise}/guest/suspend.sh {states}", programs.with_scripts(payload))
 
 
 def watchdog(t: Tester) -> None:
