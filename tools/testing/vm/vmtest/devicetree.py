@@ -8,6 +8,7 @@ from .machine import Machine
 
 GIC = "/intc@8000000"
 PMU_PPI = 7
+UNWIRED_PPI = 6
 LEVEL_HIGH = 4
 # QEMU loses no state, and Linux counts a power-down that returns as refused. It runs
 # the CPU_PM notifiers around a standby state just the same.
@@ -74,11 +75,14 @@ def build(machine: Machine, path: Path) -> None:
     host.install(["device-tree-compiler"])
     host.call(*machine.board(), "-serial", "null", "-serial", "null", "-M", f"dumpdtb={path}")
     tree = Tree(path)
-    cpus = [f"/cpus/cpu@{n}" for n in range(machine.smp)]
+    cpus = [f"/cpus/cpu@{n}" for n in range(machine.cpus)]
     if machine.pmu_node == "none":
         tree.remove("/pmu")
     elif machine.pmu_node == "no-irq":
         tree.remove("/pmu", "interrupts")
+    elif machine.pmu_node == "dead-irq":
+        kind, _, flags = tree.cells("/pmu", "interrupts")
+        tree.set("/pmu", "interrupts", kind, UNWIRED_PPI, flags)
     elif machine.pmu_node == "clusters":
         _split_into_clusters(tree, cpus)
     if machine.idle:

@@ -31,8 +31,9 @@ class Payload:
     # arm64 packages, which come with the shared libraries that they link to.
     packages: Sequence[str] = ()
     suite: str = USERLAND
-    # Whether to build /el0pmu.ko, and with which variables for make.
+    # Whether to build /el0pmu.ko, from which source tree, and with which variables for make.
     driver: bool = True
+    driver_tree: Path = modules.DRIVER_TREE
     driver_options: Sequence[str] = ()
     # Folders of the project with more modules to build. They appear as /NAME.ko.
     modules: Sequence[str] = ()
@@ -92,10 +93,10 @@ def _port_modules(kernel: kernels.Kernel, folder: Path) -> None:
 
 def _built_modules(kernel: str, payload: Payload) -> Iterable[Path]:
     builds: list[tuple[str, Sequence[str]]] = [(folder, ()) for folder in payload.modules]
-    if payload.driver and (host.TOP / "Kbuild").exists():
+    if payload.driver:
         builds.append((".", payload.driver_options))
     for folder, options in builds:
-        built, warnings = modules.build(kernel, folder, options)
+        built, warnings = modules.build(kernel, folder, options, payload.driver_tree)
         sys.stderr.write(warnings)
         yield from built
 

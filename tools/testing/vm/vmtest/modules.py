@@ -8,6 +8,8 @@ from pathlib import Path
 from . import host, kernels
 
 DRIVER = ["Kbuild", "VERSION", "drivers", "include"]
+# Another checkout's driver can be put through this one's tests.
+DRIVER_TREE = Path(os.environ.get("EL0PMU_DRIVER_TREE") or host.TOP)
 
 
 def _sources(path: Path) -> Iterator[Path]:
@@ -22,29 +24,35 @@ def _sources(path: Path) -> Iterator[Path]:
             yield file
 
 
-def _mirror(paths: Sequence[str], tree: Path) -> None:
+def _mirror(top: Path, paths: Sequence[str], tree: Path) -> None:
     """Link to the sources from tree: Kbuild before 6.13 writes its output beside them."""
     for link in list(tree.rglob("*")):
         if link.is_symlink() and not link.exists():
             link.unlink()
     for path in paths:
-        for file in _sources(host.TOP / path):
-            link = tree / file.relative_to(host.TOP)
+        for file in _sources(top / path):
+            link = tree / file.relative_to(top)
             if not os.path.lexists(link):
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(file)
 
 
-def build(kernel: str, folder: str = ".", options: Sequence[str] = ()) -> tuple[list[Path], str]:
-    """Build the driver, or the modules in a folder of the project.
+def build(
+    kernel: str, folder: str = ".", options: Sequence[str] = (), driver_tree: Path = DRIVER_TREE
+) -> tuple[list[Path], str]:
+    """Build the driver of a source tree, or the modules in a folder of the project.
 
     Each set of options, such as CONFIG_EL0PMU_KUNIT_TEST=y or W=1, has its own
     output. Returns the modules and make's messages.
     """
+    top = driver_tree.resolve() if folder == "." else host.TOP
+    if folder == "." and not (top / "Kbuild").exists():
+        raise host.Error(f"{top} is not a source tree of el0pmu: it has no Kbuild")
     target = kernels.get(kernel)
-    tree = host.OUT / "modules" / f"{kernel}-{host.digest(target.headers, folder, sorted(options))}"
+    key = host.digest(target.headers, top, folder, sorted(options))
+    tree = host.OUT / "modules" / f"{kernel}-{key}"
     with host.locked(tree):
-        _mirror(DRIVER if folder == "." else [folder, "include"], tree)
+        _mirror(top, DRIVER if folder == "." else [folder, "include"], tree)
         output = tree / folder
         messages = host.call(
             *target.make, f"-C{target.headers}", f"M={output}", *options, "modules"

@@ -12,11 +12,14 @@ from typing import TextIO
 
 from . import devicetree, host, initramfs, kernels
 from .initramfs import Payload
-from .machine import BOOT_ARGUMENTS, Machine, counter_limiter, uefi
+from .machine import BOOT_ARGUMENTS, Machine, counter_limiter, uefi, xen
 
 HOST_PACKAGES = ["binutils", "cpio", "debian-archive-keyring", "make", "patchelf", "xz-utils"]
 TIMEOUT = 1200
 KVM_TRAPS = "tools/testing/vm/guest/kvm-traps"
+# Where Xen finds dom0's images: clear of Xen and its device tree, at the start of memory.
+DOM0_KERNEL = 0x4A000000
+DOM0_INITRD = 0x50000000
 
 KERNEL_TROUBLE = re.compile(
     r"WARNING:|BUG:|Oops|Internal error|Unable to handle|Kernel panic|Call trace:|UBSAN:"
@@ -45,9 +48,22 @@ class Outcome:
         return self.status
 
 
+def _kernel_options(machine: Machine, image: Path, initrd: Path) -> list[str | Path]:
+    arguments = f"{BOOT_ARGUMENTS} {machine.append}"
+    if not machine.xen:
+        return ["-kernel", image, "-initrd", initrd, "-append", arguments]
+    # Xen has the first UART, and passes dom0's console on to it. QEMU reads ",," as a comma.
+    arguments = arguments.replace("ttyAMA0", "hvc0").replace(",", ",,")
+    return [
+        *("-kernel", xen(), "-append", f"dom0_mem={machine.memory}M"),
+        *("-device", f"guest-loader,addr={DOM0_KERNEL:#x},kernel={image},bootargs={arguments}"),
+        *("-device", f"guest-loader,addr={DOM0_INITRD:#x},initrd={initrd}"),
+    ]
+
+
 def _boot_options(machine: Machine, image: Path, initrd: Path, logs: Path) -> list[str | Path]:
     return [
-        *("-kernel", image, "-initrd", initrd, "-append", f"{BOOT_ARGUMENTS} {machine.append}"),
+        *_kernel_options(machine, image, initrd),
         *("-serial", f"file:{logs}/console.log", "-serial", "file:/dev/stdout"),
         *("-chardev", f"file,id=verdict,path={logs}/out.tar"),
         *("-device", "virtio-serial-device", "-device", "virtserialport,chardev=verdict"),
@@ -100,12 +116,15 @@ def _emulate_in_kvm(
 ) -> tuple[str, str | None]:
     """As _emulate(), with a second QEMU inside the first. The guest's logs end up in folder."""
     qemu = "qemu-system-aarch64 -nodefaults -display none -no-reboot -M virt,gic-version=3"
+    cpu = "host" if machine.guest_pmu else "host,pmu=off"
     options = _boot_options(machine, Path("/Image"), Path("/initramfs"), Path("/out"))
-    command = f"{qemu} -accel kvm -cpu host -smp {machine.smp} -m {machine.memory} "
+    command = f"{qemu} -accel kvm -cpu {cpu} {shlex.join(map(str, [*machine.size(), *options]))}"
+    traps = [] if machine.kvm_host else [KVM_TRAPS]
     files = {"/Image": kernels.get(machine.kernel).image, "/initramfs": folder / "initramfs"}
     hypervisor = Machine(
+        kernel=machine.kvm_host or Machine.kernel,
         cpu=machine.cpu,
-        smp=machine.smp,
+        smp=machine.cpus,
         icount=machine.icount,
         memory=2 * machine.memory,
         kvm=True,
@@ -113,8 +132,8 @@ def _emulate_in_kvm(
     )
     outer = boot(
         hypervisor,
-        Payload(files=files, packages=["qemu-system-arm"], driver=False, modules=[KVM_TRAPS]),
-        "insmod /kvm_traps.ko && " + command + shlex.join(map(str, options)),
+        Payload(files=files, packages=["qemu-system-arm"], driver=False, modules=traps),
+        f"insmod /kvm_traps.ko && {command}" if traps else command,
         folder / "hypervisor",
         timeout,
         echo,
@@ -159,13 +178,14 @@ def boot(
     log = folder / "console.log"
     log.touch()
     initramfs.build(machine.kernel, payload, command, folder / "initramfs")
-    emulate = _emulate_in_kvm if machine.in_kvm else _emulate
+    emulate = _emulate_in_kvm if machine.is_kvm_guest else _emulate
     try:
         output, trouble = emulate(machine, folder, timeout, echo)
     finally:
         (folder / "initramfs").unlink()
 
-    console = log.read_text(errors="replace")
+    # Xen adds a carriage return to the one that dom0 sends.
+    console = log.read_bytes().decode(errors="replace").replace("\r", "")
     status, taints = _verdict(folder)
     if status is None:
         last_words = "\n".join(console.splitlines()[-10:] + output.splitlines()[-10:])
