@@ -12,17 +12,20 @@ TOOLS_LDFLAGS := -pthread $(LDFLAGS)
 TOOLS_STATIC := $(if $(filter 1,$(STATIC)),-static)
 # What the library, the command and their tests need, and a user's program does not.
 TOOLS_PRIVATE := -std=gnu11 -D_GNU_SOURCE -DEL0PMU_VERSION='"$(VERSION)"' -Iinclude/uapi \
-	-Wmissing-prototypes -fPIC -fno-semantic-interposition
+	-Itools/lib/el0pmu/src -Wmissing-prototypes -fPIC -fno-semantic-interposition
+
+# The tests share a few helpers with the selftests.
+SELFTEST_LIB := tools/testing/selftests/el0pmu/lib
 
 tools_objects = $(patsubst %,$(O)/obj/%.o,$(basename $(1)))
 TOOLS_HEADERS := $(wildcard include/uapi/linux/*.h tools/el0pmu/*.h tools/lib/el0pmu/*.h \
-	tools/lib/el0pmu/tests/*.h)
+	tools/lib/el0pmu/*/*.h $(SELFTEST_LIB)/*.h)
 
 LIBEL0PMU_SONAME := libel0pmu.so.0
 LIBEL0PMU_STATIC := $(O)/lib/libel0pmu.a
 LIBEL0PMU_SHARED := $(O)/lib/libel0pmu.so.$(VERSION)
 LIBEL0PMU_MAP := tools/lib/el0pmu/libel0pmu.map
-LIBEL0PMU_OBJECTS := $(call tools_objects,$(wildcard tools/lib/el0pmu/*.[cS]))
+LIBEL0PMU_OBJECTS := $(call tools_objects,$(wildcard tools/lib/el0pmu/src/*.[cS]))
 COMMAND_OBJECTS := $(call tools_objects,$(wildcard tools/el0pmu/*.c))
 EXAMPLES := $(addprefix $(O)/,$(basename $(wildcard examples/*.c examples/*.cc)))
 
