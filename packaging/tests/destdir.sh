@@ -5,11 +5,11 @@
 #
 # Installs for arm64 into an empty folder and removes it all again.
 
-# check calls the tests by name.
+# check_function calls the tests by name.
 # shellcheck disable=SC2317
 
-# shellcheck source=packaging/tests/tap.sh
-. packaging/tests/tap.sh
+# shellcheck source=tools/testing/vm/guest/check.sh
+. tools/testing/vm/guest/check.sh
 
 folder=$1
 version=$(<VERSION)
@@ -33,7 +33,7 @@ installs_whatever_the_umask() {
 	run_make install
 	find "$stage" ! -type l ! -perm -o=r | diff /dev/null -
 	find "$stage" -xtype l | diff /dev/null -
-	prints AArch64 readelf -h "$root/bin/el0pmu" >/dev/null
+	prints AArch64 readelf -h "$root/bin/el0pmu"
 	[ -s "$root/share/bash-completion/completions/el0pmu" ]
 	[ -s "$root/share/man/man1/el0pmu.1" ]
 }
@@ -65,7 +65,7 @@ example_links_with_pkg_config() {
 	flags=("${flags[@]/"$prefix"/"$root"}")
 	"${cross}gcc" -include linux/el0pmu.h -include linux/el0pmu_events.h -o "$folder/shared" \
 		examples/readme.c "${flags[@]}"
-	prints "NEEDED.*libel0pmu.so.0" readelf -d "$folder/shared" >/dev/null
+	prints "NEEDED.*libel0pmu.so.0" readelf -d "$folder/shared"
 	"${cross}gcc" -static -o "$folder/static" examples/readme.c "${flags[@]}"
 }
 
@@ -113,13 +113,12 @@ refuses_bad_settings() {
 	find "$stage" ! -type d | diff /dev/null -
 }
 
-check installs_whatever_the_umask
-check installs_nothing_that_widens_access
-check each_function_has_a_version_and_a_manual_page
-check example_links_with_pkg_config
-check dkms_source_is_complete
-check version_is_the_same_everywhere
-check replaces_an_older_version
-check uninstall_removes_it_all_and_no_more
-check refuses_bad_settings
-finish
+check_function installs_whatever_the_umask
+check_function installs_nothing_that_widens_access
+check_function each_function_has_a_version_and_a_manual_page
+check_function example_links_with_pkg_config
+check_function dkms_source_is_complete
+check_function version_is_the_same_everywhere
+check_function replaces_an_older_version
+check_function uninstall_removes_it_all_and_no_more
+check_function refuses_bad_settings

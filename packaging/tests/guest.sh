@@ -6,11 +6,11 @@
 # Follows Documentation/install.rst on a Debian system, as root. It is for the
 # throwaway guests of the packaging suite, which put its inputs in /srv.
 
-# check calls the tests by name.
+# check_function calls the tests by name.
 # shellcheck disable=SC2317
 
-# shellcheck source=packaging/tests/tap.sh
-. /srv/tests/tap.sh
+# shellcheck source=tools/testing/vm/guest/check.sh
+. /guest/check.sh
 
 route=$1 version=$2 second_kernel=$3
 packages=(el0pmu-dkms el0pmu-selftests el0pmu-tools libel0pmu-dev libel0pmu0)
@@ -77,7 +77,7 @@ has_signed_module() {
 	local serial
 
 	prints ": installed" dkms status el0pmu -k "$1"
-	prints "^$version\$" modinfo -k "$1" -F version el0pmu
+	prints "^$version \$" modinfo -k "$1" -F version el0pmu
 	prints "^${1//+/[+]} " modinfo -k "$1" -F vermagic el0pmu
 	serial=$(openssl x509 -inform DER -in /var/lib/dkms/mok.pub -noout -serial)
 	[ "serial=$(modinfo -k "$1" -F sig_key el0pmu | tr -d ':[:space:]')" = "$serial" ]
@@ -129,8 +129,9 @@ member_builds_and_runs_the_example() {
 	fails CAP_PERFMON as outsider /tmp/strict
 }
 
+# Their results go to descriptor 4, as TAP that is nested in ours.
 installed_selftests_pass() {
-	"$prefix/libexec/el0pmu/selftests/run.sh" --applicable
+	"$prefix/libexec/el0pmu/selftests/run.sh" --applicable 2>&1 | sed 's/^/# /' >&4
 }
 
 dkms_builds_for_a_new_kernel() {
@@ -168,20 +169,19 @@ nothing_is_left() {
 export KCFLAGS=-g0 CCACHE_DIR=/out/ccache CCACHE_COMPILERCHECK=content CCACHE_MAXSIZE=100M
 export PATH=$PATH:/sbin:/bin
 
-check system_is_ready
-check "install_from_$route"
+check_function system_is_ready
+check_function "install_from_$route"
 if [ "$failures" != 0 ]; then
 	tail -n 30 /var/lib/dkms/el0pmu/*/build/make.log | sed 's/^/# > /'
-	finish
+	exit
 fi
-check installing_widens_no_access
-check dkms_builds_and_signs
-check doctor_passes_after_modprobe
-check settings_hold_when_loaded_as_at_boot
-check member_builds_and_runs_the_example
-check_tap installed_selftests_pass
-check dkms_builds_for_a_new_kernel
-check doctor_recognises_a_key_that_is_not_enrolled
-check "remove_$route"
-check nothing_is_left
-finish
+check_function installing_widens_no_access
+check_function dkms_builds_and_signs
+check_function doctor_passes_after_modprobe
+check_function settings_hold_when_loaded_as_at_boot
+check_function member_builds_and_runs_the_example
+check_function installed_selftests_pass 4>&1
+check_function dkms_builds_for_a_new_kernel
+check_function doctor_recognises_a_key_that_is_not_enrolled
+check_function "remove_$route"
+check_function nothing_is_left

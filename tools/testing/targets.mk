@@ -18,5 +18,5 @@ test-all:
 lint:
 	@$(HARNESS)/lint $(FILES)
 
-$(O)/vm/workload: tools/testing/vm/guest/workload.c $(LIBEL0PMU_STATIC)
+$(O)/vm/workload: tools/testing/vm/guest/workload.c $(SELFTEST_LIB)/spin.h $(LIBEL0PMU_STATIC)
 	$(tools_link)

@@ -3,6 +3,8 @@
 #
 # Run at the top of the project.
 
+# shellcheck source=tools/testing/vm/guest/check.sh
+. tools/testing/vm/guest/check.sh
 # shellcheck source=tools/el0pmu/el0pmu.bash
 . tools/el0pmu/el0pmu.bash
 
@@ -13,13 +15,12 @@ el0pmu() {
 
 # completes EXPECTED WORD...
 completes() {
-	local expected=$1 verdict=ok
+	local expected=$1
 	shift
 	COMP_WORDS=(el0pmu "$@")
 	COMP_CWORD=$#
 	_el0pmu el0pmu "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
-	[[ ${COMPREPLY[*]} == "$expected" ]] || verdict="not ok"
-	echo "$verdict $((++tests)) '$*' gives '${COMPREPLY[*]}'"
+	check "'$*' gives '${COMPREPLY[*]}'" test "${COMPREPLY[*]}" = "$expected"
 }
 
 completes doctor d
@@ -32,4 +33,3 @@ completes "" stat -r ""
 completes completes run -- completes
 completes completes stat -e cycles completes
 completes "" stat ls --t
-echo "1..$tests"

@@ -4,8 +4,8 @@
 #
 # Breaks each of doctor's preconditions in turn. $1 names what the guest was booted with.
 
-# shellcheck source=tools/el0pmu/tests/tap.sh
-. /tests/tap.sh
+# shellcheck source=tools/testing/vm/guest/check.sh
+. /guest/check.sh
 
 sysctl=/proc/sys/kernel
 

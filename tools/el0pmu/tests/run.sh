@@ -4,8 +4,8 @@
 #
 # el0pmu run, with the module not yet loaded. $1 is "exact" under -icount.
 
-# shellcheck source=tools/el0pmu/tests/tap.sh
-. /tests/tap.sh
+# shellcheck source=tools/testing/vm/guest/check.sh
+. /guest/check.sh
 
 expect "run: needs the module" 125 "not loaded" el0pmu run true
 insmod /el0pmu.ko access_gid=500
@@ -23,7 +23,7 @@ expect "run: not for others" 125 "CAP_PERFMON or the module's access_gid" actor 
 
 expect "run: passes on the status" 7 "" el0pmu run sh -c 'exit 7'
 expect "run: passes on a signal" 139 "" el0pmu run sh -c 'kill -SEGV $$'
-expect "run: forwards SIGTERM" 42 "" terminate el0pmu run
+expect "run: forwards SIGTERM" 42 "" /tests/terminate.sh el0pmu run
 expect "run: a missing command" 127 "cannot run 'nothing'" el0pmu run nothing
 expect "run: a file that is no program" 126 "Permission denied" el0pmu run /etc/passwd
 expect "run: keeps arguments, input and descriptors" 0 "^a  b -k in 0 1 2 3 $" \

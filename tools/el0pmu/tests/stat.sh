@@ -4,14 +4,14 @@
 #
 # el0pmu stat and el0pmu list, under -icount, on the driver named in $1.
 
-# shellcheck source=tools/el0pmu/tests/tap.sh
-. /tests/tap.sh
+# shellcheck source=tools/testing/vm/guest/check.sh
+. /guest/check.sh
 
 # The given column of the first row.
 column() {
 	local column="$1"
 	shift
-	el0pmu stat --csv "$@" 2>&1 | tee /tmp/output | sed -n 2p | cut -d, -f"$column"
+	el0pmu stat --csv "$@" 2>&1 | tee "$output" | sed -n 2p | cut -d, -f"$column"
 }
 
 expect "stat: the default events are those that the machine has" 0 \
@@ -35,7 +35,7 @@ expect "stat: passes on a signal, and stops repeating" 139 '"runs": 1, "status":
 	el0pmu stat --json -r 5 sh -c 'kill -SEGV $$'
 expect "stat: one failed run fails all" 1 "mean of 3 runs" \
 	el0pmu stat -r 3 sh -c '[ -e /tmp/ran ] || { : >/tmp/ran; exit 1; }; rm /tmp/ran'
-expect "stat: forwards SIGTERM" 42 cycles terminate el0pmu stat -r 9
+expect "stat: forwards SIGTERM" 42 cycles /tests/terminate.sh el0pmu stat -r 9
 expect "stat: a missing command gives no counts" 127 "^el0pmu: cannot run 'nothing': No such file or directory $" \
 	el0pmu stat nothing
 expect "stat: leaves stdout and descriptors alone" 0 "^0 1 2 3 $" \

@@ -14,6 +14,7 @@ LIBDIR = $(SDK)/usr/lib/aarch64-linux-gnu
 DPDK_FLAGS = -isystem $(SDK)/usr/include/dpdk -isystem $(SDK)/usr/include/aarch64-linux-gnu/dpdk \
 	     -include rte_config.h
 
+SPIN = ../selftests/el0pmu/lib/spin.h
 PROGRAMS = $(addprefix $(O)/bin/,bystander cpucycles dpdk-pmu dpdk-rdtsc own-pmu papi)
 
 .PHONY: all
@@ -24,7 +25,7 @@ $(O)/bin/dpdk-pmu: LDLIBS = $(LIBDIR)/librte_pmu.so $(LIBDIR)/librte_eal.so
 $(O)/bin/dpdk-%: CPPFLAGS += $(DPDK_FLAGS)
 $(O)/bin/papi: LDLIBS = $(LIBDIR)/libpapi.so
 
-$(PROGRAMS): $(O)/bin/%: %.c client.c client.h Makefile $(SDK) | $(O)/bin
+$(PROGRAMS): $(O)/bin/%: %.c client.c client.h $(SPIN) Makefile $(SDK) | $(O)/bin
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< client.c $(LDLIBS)
 
 LIBPERF = $(LINUX)/tools/lib/perf

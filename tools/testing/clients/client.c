@@ -7,21 +7,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../selftests/el0pmu/lib/spin.h"
 #include "client.h"
 
-/* QEMU translates a NOP into nothing, so billions of them take well under a second. */
-#define LOOP_LENGTH	256
-
-/* Executes that many instructions, which must be a multiple of LOOP_LENGTH. */
-void spin(uint64_t instructions)
+/*
+ * Executes that many instructions, which must be a multiple of 256. It is aligned
+ * because QEMU runs a loop that crosses a page slowly.
+ */
+__attribute__((aligned(2048), noinline)) void spin(uint64_t instructions)
 {
-	asm volatile(".balign 4 * %1\n"
-		     "1: .rept %1 - 2\n"
-		     "nop\n"
-		     ".endr\n"
-		     "subs %0, %0, %1\n"
-		     "b.hi 1b"
-		     : "+r" (instructions) : "i" (LOOP_LENGTH) : "cc", "memory");
+	SPIN_LOOP(instructions, 256);
 }
 
 /* Unbuffered: the next read may be the program's last instruction. */

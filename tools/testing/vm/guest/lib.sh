@@ -1,35 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
 #
-# What the guest's test scripts share. They print TAP.
+# What the scripts that measure the workload share.
+
+# shellcheck source=tools/testing/vm/guest/check.sh
+. /guest/check.sh
 
 # The instructions, and so the cycles, of one "spin" step of the workload.
 SPIN=20000000
-# What the other steps may add. With -icount a CPU also counts what the others run.
+# With -icount a CPU also counts what the others run, mostly their ticks. The workload
+# allows for this much too.
+export OTHER_CPUS="${OTHER_CPUS:-1000000}"
+# What the other steps, and other CPUs, may add to a count.
 SLACK=100000
-[ ! -d /sys/devices/system/cpu/cpu1 ] || SLACK=1000000
-
-tests=0
-trap 'echo "1..$tests"' EXIT
-
-# check NAME COMMAND...: the command's output is shown only if it fails.
-check() {
-	local name=$1
-	shift
-	tests=$((tests + 1))
-	if "$@" >/tmp/check.log 2>&1; then
-		echo "ok $tests $name"
-	else
-		sed 's/^/#: /' /tmp/check.log
-		echo "not ok $tests $name # $(tail -n 1 /tmp/check.log)"
-	fi
-}
-
-# near VALUE EXPECTED TOLERANCE
-near() {
-	echo "got '$1', expected $2 +- $3"
-	[ "$1" -ge $(($2 - $3)) ] 2>/dev/null && [ "$1" -le $(($2 + $3)) ]
-}
+[ ! -d /sys/devices/system/cpu/cpu1 ] || SLACK=$OTHER_CPUS
 
 # stat_gives SPINS EVENTS PERF-ARGUMENTS...: each event counts that many spins, all the time.
 stat_gives() {

@@ -45,7 +45,7 @@ for state in "$@"; do
 		echo 0 >/sys/module/el0pmu/parameters/global_cycles
 	done
 	taskset -p 1 $$ >/dev/null
-	SLACK=$((2 * ${OTHER_CPUS:-1000000})) check "$state: CPU-wide events" across \
+	SLACK=$((2 * OTHER_CPUS)) check "$state: CPU-wide events" across \
 		stat_gives 2 el0pmu/event=0x11/u,el0pmu/event=8/u -C 0 workload spin "$sleep" spin
 done
 check "unloads" rmmod el0pmu

@@ -13,6 +13,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../../selftests/el0pmu/lib/spin.h"
+
 #define TURNS		10000000UL
 #define SPIN_LENGTH	(2 * TURNS)
 /* The call, and the reads around it. */
@@ -23,10 +25,8 @@
 /* Two events that both count one for each instruction. */
 #define EVENTS		2
 
-/* With -icount a CPU also counts what the others run. The environment can say how much. */
-#define OTHER_CPUS	"1000000"
-
 static struct el0pmu_set *set;
+/* The allowance for what other CPUs run, which lib.sh sets. */
 static uint64_t noise;
 static uint64_t last[EVENTS];
 
@@ -50,15 +50,15 @@ static void expect_growth(uint64_t least, uint64_t most)
 }
 
 /* Not inlined, so that a profile can name it. */
-static __attribute__((noipa)) void known_loop(unsigned long turns)
+static __attribute__((noipa)) void known_loop(void)
 {
-	asm volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(turns) : : "cc");
+	spin_turns(TURNS);
 }
 
 static void spin(void)
 {
 	expect_growth(0, STEP_LENGTH);
-	known_loop(TURNS);
+	known_loop();
 	expect_growth(SPIN_LENGTH, SPIN_LENGTH + SPIN_OVERHEAD);
 }
 
@@ -108,7 +108,7 @@ static void raw_spin(void)
 
 	if (start < end)
 		errx(1, "PMCCNTR_EL0 went back from %" PRIu64 " to %" PRIu64, end, start);
-	known_loop(TURNS);
+	known_loop();
 	end = raw_cycles();
 	if (end - start < SPIN_LENGTH || end - start > 2 * SPIN_LENGTH)
 		errx(1, "PMCCNTR_EL0 grew by %" PRId64 " in %lu cycles", end - start, SPIN_LENGTH);
@@ -155,7 +155,7 @@ static void take_step(const char *name)
 int main(int argc, char **argv)
 {
 	if (sysconf(_SC_NPROCESSORS_ONLN) > 1)
-		noise = atol(getenv("OTHER_CPUS") ?: OTHER_CPUS);
+		noise = atol(getenv("OTHER_CPUS") ?: "0");
 	for (int i = 1; i < argc; i++)
 		take_step(argv[i]);
 	return 0;

@@ -15,7 +15,8 @@ SOURCE = TOP / "tools/el0pmu"
 def script(machine: Machine, command: str, t: Tester) -> Path:
     built = map(programs.build, ["bin/el0pmu", "tests/actor"])
     files = {f"/usr/bin/{program.name}": program for program in built}
-    return t.guest(machine, command, Payload(files={**files, "/tests": SOURCE / "tests"})).files
+    payload = programs.with_scripts(Payload(files={**files, "/tests": SOURCE / "tests"}))
+    return t.guest(machine, command, payload).files
 
 
 def stat(kernel: str, t: Tester) -> None:

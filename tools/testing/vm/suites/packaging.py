@@ -78,6 +78,7 @@ def follow_the_manual(t: Tester, route: str, files: dict[str, Path]) -> None:
         shutil.copytree(CCACHE, t.folder / "ccache")
     files = {
         **files,
+        "/guest": host.HARNESS / "guest",
         "/out/ccache": t.folder / "ccache",
         "/srv/readme.c": TOP / "examples/readme.c",
         "/srv/second-kernel.deb": archive.download([late])[0],

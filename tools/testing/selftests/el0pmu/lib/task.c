@@ -8,22 +8,15 @@
 
 #include "counter.h"
 #include "el0.h"
+#include "spin.h"
 #include "task.h"
 
 static u64 case_start_ns;
 
-/*
- * Runs @instructions, rounded up to SPIN_STEP, plus a constant few. QEMU makes
- * no code for a nop, so billions take a moment.
- */
+/* Runs @instructions, rounded up to SPIN_STEP, plus a constant few. */
 void spin(u64 instructions)
 {
-	asm volatile("1:	.rept %c1 - 2\n"
-		     "	nop\n"
-		     "	.endr\n"
-		     "	subs %0, %0, %1\n"
-		     "	b.hi 1b"
-		     : "+r" (instructions) : "I" (SPIN_STEP) : "cc", "memory");
+	SPIN_LOOP(instructions, SPIN_STEP);
 }
 
 /* A steady load, for cases that wait for timers. Returns its instructions. */
