@@ -85,17 +85,27 @@ $(O)/examples/%: examples/%.cc $(LIBEL0PMU_STATIC)
 	@mkdir -p $(@D)
 	$(TOOLS_CXX) $(TOOLS_CFLAGS) $(TOOLS_LDFLAGS) $(TOOLS_STATIC) -o $@ $^
 
-# Test programs, for tools/testing/vm/suites/{library,command}.py.
+# Test programs, for tools/testing/vm/suites/{library,command}.py. Each file in a folder of
+# tests is one program, and $(O)/library-tests/FOLDER stands for them all.
 LIB_TESTS := tools/lib/el0pmu/tests
-test_objects = $(call tools_objects,$(wildcard $(addprefix $(LIB_TESTS)/,$(1))))
-GUEST_TESTS := $(addprefix $(O)/tests/,exact live slow actor)
+TEST_FOLDERS := unit exact live slow
+TEST_HELPERS := $(call tools_objects,$(LIB_TESTS)/test.c $(LIB_TESTS)/guest.c $(SELFTEST_LIB)/util.c)
+test_programs = $(patsubst $(LIB_TESTS)/%.c,$(O)/library-tests/%,$(wildcard $(LIB_TESTS)/$(1)/*.c))
+TEST_PROGRAMS := $(foreach folder,$(TEST_FOLDERS),$(call test_programs,$(folder)))
 
-$(O)/tests/unit: $(call test_objects,unit/*.c main.c test.c) $(O)/obj/tools/el0pmu/stat_print.o
-$(O)/tests/oracle: $(call test_objects,oracle.c)
-$(O)/tests/exact: $(call test_objects,exact/*.c main.c)
-$(O)/tests/live: $(call test_objects,live/*.c main.c)
-$(O)/tests/slow: $(call test_objects,slow/*.c main.c)
-$(O)/tests/actor: $(O)/obj/tools/el0pmu/tests/actor.o
-$(GUEST_TESTS): $(call test_objects,test.c guest.c)
-$(GUEST_TESTS) $(O)/tests/unit $(O)/tests/oracle: $(LIBEL0PMU_STATIC)
+$(foreach folder,$(TEST_FOLDERS),\
+	$(eval $(O)/library-tests/$(folder): $(call test_programs,$(folder))))
+
+# The harness gives fixtures no prototypes, and compares its arguments as they come.
+$(O)/obj/$(LIB_TESTS)/%.o: private TOOLS_CFLAGS += -isystem $(KSELFTEST_DIR) -Wno-missing-prototypes \
+	-Wno-sign-compare
+$(O)/library-tests/unit/topdown: $(O)/obj/tools/el0pmu/stat_print.o
+
+$(TEST_PROGRAMS): $(O)/library-tests/%: $(O)/obj/$(LIB_TESTS)/%.o $(TEST_HELPERS) $(LIBEL0PMU_STATIC)
+	$(tools_link)
+
+$(O)/tests/actor: $(O)/obj/tools/el0pmu/tests/actor.o $(TEST_HELPERS) $(LIBEL0PMU_STATIC)
+	$(tools_link)
+
+$(O)/tests/oracle: $(O)/obj/$(LIB_TESTS)/oracle.o $(LIBEL0PMU_STATIC)
 	$(tools_link)

@@ -28,14 +28,15 @@ static void *count_own_cycles(void *exact)
 	for (int i = 0; i < 20; i++) {
 		uint64_t now;
 
-		spin(50000);
+		spin_turns(50000);
 		if (i % 2)
 			sched_yield();
 		else
 			usleep(100);
 		move_to_cpu(i % sysconf(_SC_NPROCESSORS_ONLN));
 		now = cycles();
-		CHECK_RANGE((int64_t)(now - last), exact ? 100000 : 1, exact ? 110000 : INT64_MAX);
+		REQUIRE(in_range((int64_t)(now - last), exact ? 100000 : 1,
+				 exact ? 110000 : INT64_MAX));
 		last = now;
 	}
 	return NULL;
@@ -52,12 +53,12 @@ static void family(int depth, void *exact)
 		exit(0);
 	}
 	for (int i = 0; i < 2; i++)
-		CHECK_OK(pthread_create(&threads[i], NULL, count_own_cycles, exact));
+		REQUIRE(succeeds(pthread_create(&threads[i], NULL, count_own_cycles, exact)));
 	count_own_cycles(exact);
 	for (int i = 0; i < 2; i++)
-		CHECK_OK(pthread_join(threads[i], NULL));
+		REQUIRE(succeeds(pthread_join(threads[i], NULL)));
 	if (depth)
-		CHECK(wait(&status) == child && !status);
+		REQUIRE(wait(&status) == child && !status);
 }
 
 static void role_family(char **args)
@@ -83,13 +84,13 @@ static void *program_pmu(void *event)
 	asm volatile("msr pmevtyper0_el0, %0; msr pmevcntr0_el0, %1; msr pmcntenset_el0, %2"
 		     : : "r"(event), "r"(1000000000UL), "r"(1UL));
 	for (int i = 0; i < 5; i++) {
-		spin(50000);
+		spin_turns(50000);
 		usleep(100);
 	}
 	asm volatile("isb; mrs %0, pmevcntr0_el0; mrs %1, pmevtyper0_el0"
 		     : "=r"(count), "=r"(type));
-	CHECK_EQ(type, (uint64_t)event);
-	CHECK_RANGE(count - 1000000000, 500000, 510000);
+	REQUIRE(type == (uint64_t)event);
+	REQUIRE(in_range(count - 1000000000, 500000, 510000));
 	return NULL;
 }
 
@@ -98,14 +99,14 @@ static void role_program(char **args)
 {
 	pthread_t thread;
 
-	CHECK_OK(pthread_create(&thread, NULL, program_pmu, (void *)0x80000008));
+	REQUIRE(succeeds(pthread_create(&thread, NULL, program_pmu, (void *)0x80000008)));
 	program_pmu((void *)0x80000011);
-	CHECK_OK(pthread_join(thread, NULL));
+	REQUIRE(succeeds(pthread_join(thread, NULL)));
 }
 
 static void role_spin(char **args)
 {
-	spin(atol(*args));
+	spin_turns(atol(*args));
 }
 
 static void role_backend(char **args)
@@ -115,8 +116,8 @@ static void role_backend(char **args)
 
 	if (el0pmu_open(&set, *args ?: "cycles", 0))
 		errx(1, "%s", el0pmu_error());
-	CHECK_OK(read_between_syscalls(set, &count));
-	CHECK(count);
+	REQUIRE(succeeds(read_between_syscalls(set, &count)));
+	REQUIRE(count);
 	puts(el0pmu_backend_name(el0pmu_backend(set)));
 }
 
@@ -130,7 +131,7 @@ static void role_user(char **args)
 {
 	gid_t group = atoi(*args);
 
-	CHECK_OK(setgroups(1, &group) || setgid(NOBODY) || setuid(NOBODY));
+	REQUIRE(succeeds(setgroups(1, &group) || setgid(NOBODY) || setuid(NOBODY)));
 	execute(args + 1);
 }
 
@@ -158,7 +159,7 @@ static void role_confined(char **args)
 	};
 	struct sock_fprog program = { ARRAY_SIZE(filter), filter };
 
-	CHECK_OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+	REQUIRE(succeeds(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)));
 	execute(args);
 }
 

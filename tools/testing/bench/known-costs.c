@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Paths whose cost can be counted by eye, for selftest.py to check the meter against. */
+/* Paths whose cost can be counted by eye, for test_bench.py to check the meter against. */
 
 #include <sys/syscall.h>
 

@@ -5,12 +5,14 @@
 
 #include "guest.h"
 
+unsigned int backend;
+
 struct el0pmu_set *open_set(const char *events, unsigned int flags)
 {
 	struct el0pmu_set *set;
 
-	CHECK_OK(el0pmu_open(&set, events, backend | flags));
-	CHECK_EQ(el0pmu_backend(set), backend);
+	REQUIRE(succeeds(el0pmu_open(&set, events, backend | flags)));
+	REQUIRE(el0pmu_backend(set) == backend);
 	return set;
 }
 
@@ -19,12 +21,12 @@ int read_between_syscalls(struct el0pmu_set *set, uint64_t *counts)
 	struct el0pmu_reading before, after;
 	int status;
 
-	CHECK_OK(el0pmu_group_read(&to_set(set)->group, &before));
+	REQUIRE(succeeds(el0pmu_group_read(&to_set(set)->group, &before)));
 	status = el0pmu_read(set, counts, el0pmu_size(set));
-	CHECK_OK(el0pmu_group_read(&to_set(set)->group, &after));
-	CHECK_RANGE(status, 0, to_set(set)->flags & EL0PMU_SHARE ? EL0PMU_MULTIPLEXED : 0);
+	REQUIRE(succeeds(el0pmu_group_read(&to_set(set)->group, &after)));
+	REQUIRE(in_range(status, 0, to_set(set)->flags & EL0PMU_SHARE ? EL0PMU_MULTIPLEXED : 0));
 	for (unsigned int i = 0; i < el0pmu_size(set); i++)
-		CHECK_RANGE(counts[i], before.count[i], after.count[i]);
+		REQUIRE(in_range(counts[i], before.count[i], after.count[i]));
 	return status;
 }
 
@@ -38,10 +40,10 @@ int hold_counter(int cpu)
 	struct el0pmu_pmu pmu;
 	int event;
 
-	CHECK_OK(el0pmu_pmu_find_any(&pmu));
+	REQUIRE(succeeds(el0pmu_pmu_find_any(&pmu)));
 	attr.type = pmu.cluster[0].type;
 	event = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0);
-	CHECK(event >= 0);
+	REQUIRE(event >= 0);
 	return event;
 }
 
@@ -49,8 +51,8 @@ void in_thread(void *(*function)(void *), void *argument)
 {
 	pthread_t thread;
 
-	CHECK_OK(pthread_create(&thread, NULL, function, argument));
-	CHECK_OK(pthread_join(thread, NULL));
+	REQUIRE(succeeds(pthread_create(&thread, NULL, function, argument)));
+	REQUIRE(succeeds(pthread_join(thread, NULL)));
 }
 
 void move_to_cpu(int cpu)
@@ -58,16 +60,16 @@ void move_to_cpu(int cpu)
 	cpu_set_t only = { 0 };
 
 	CPU_SET(cpu, &only);
-	CHECK_OK(sched_setaffinity(0, sizeof(only), &only));
+	REQUIRE(succeeds(sched_setaffinity(0, sizeof(only), &only)));
 }
 
 void write_file(const char *path, const char *text)
 {
 	FILE *file = fopen(path, "w");
 
-	CHECK(file);
+	REQUIRE(file);
 	fputs(text, file);
-	CHECK_OK(fclose(file));
+	REQUIRE(succeeds(fclose(file)));
 }
 
 int open_descriptors(void)

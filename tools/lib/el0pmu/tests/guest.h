@@ -4,16 +4,16 @@
 #define EL0PMU_GUEST_H
 
 #include "test.h"
+#include "../../../testing/selftests/el0pmu/lib/spin.h"
+
+#define AT_EL0 (EL0PMU_BACKEND_EL0PMU | EL0PMU_BACKEND_KERNEL)
 
 /* Sets that need five and all seven counters. */
 #define FIVE	"cycles,cycles,cycles,cycles,cycles"
 #define SEVEN	FIVE ",cycles,cycles"
 
-/* Exactly 2 * @turns instructions. */
-EL0PMU_INLINE void spin(uint64_t turns)
-{
-	asm volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(turns) : : "cc");
-}
+/* The back end under test. */
+extern unsigned int backend;
 
 /* Opens a set on the back end under test. */
 struct el0pmu_set *open_set(const char *events, unsigned int flags);

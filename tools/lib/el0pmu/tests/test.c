@@ -3,42 +3,41 @@
 
 #include "test.h"
 
-unsigned int backend = EL0PMU_BACKEND_EL0PMU;
-
 static FILE *stream;
 static char *stream_text;
 
-static _Noreturn void fail(void)
-{
-	printf("# last error: %s\n", el0pmu_error());
-	_exit(1);
-}
-
-void check_range(const char *where, const char *what, __int128_t value, __int128_t low,
-		 __int128_t high)
+bool in_range(__int128_t value, __int128_t low, __int128_t high)
 {
 	if (value >= low && value <= high)
-		return;
-	printf("# %s: %s gave %lld, outside %lld to %lld\n", where, what, (long long)value,
-	       (long long)low, (long long)high);
-	fail();
+		return true;
+	note("%lld is outside %lld to %lld", (long long)value, (long long)low, (long long)high);
+	return false;
 }
 
-void check_equal(const char *where, const char *what, __int128_t value, __int128_t expected)
+bool contains(const char *text, const char *part)
 {
-	check_range(where, what, value, expected, expected);
+	if (strstr(text, part))
+		return true;
+	fputs("# wanted '", stderr);
+	el0pmu_put_plain(stderr, part);
+	fputs("' in '", stderr);
+	el0pmu_put_plain(stderr, text);
+	fputs("'\n", stderr);
+	return false;
 }
 
-void check_text(const char *where, const char *text, const char *expected, bool whole)
+bool succeeds(int status)
 {
-	if (whole ? !strcmp(text, expected) : !!strstr(text, expected))
-		return;
-	printf("# %s: wanted '", where);
-	el0pmu_put_plain(stdout, expected);
-	fputs("' in '", stdout);
-	el0pmu_put_plain(stdout, text);
-	puts("'");
-	fail();
+	if (status)
+		note("status %d; the library's last error: %s", status, el0pmu_error());
+	return !status;
+}
+
+bool fails_with(int status, int err, const char *part_of_message)
+{
+	if (status != -err)
+		note("status %d, not %d; the last error: %s", status, -err, el0pmu_error());
+	return status == -err && contains(el0pmu_error(), part_of_message);
 }
 
 uint64_t random_bits(void)
@@ -80,6 +79,6 @@ int in_child(void (*function)(void))
 		function();
 		exit(0);
 	}
-	CHECK_EQ(waitpid(pid, &status, 0), pid);
+	REQUIRE(waitpid(pid, &status, 0) == pid);
 	return status;
 }

@@ -6,12 +6,12 @@ from functools import partial
 
 from vmtest import Job, Tester
 
-# Each group of checks, and whether it is quick.
+# Each class of tests, and whether it is quick.
 GROUPS = {"meter": True, "verdicts": True, "board": False, "exits": False}
 
 
 def check(group: str, t: Tester) -> None:
-    t.host("tools/testing/bench/selftest.py", group)
+    t.host("tools/testing/unittest-tap", "discover", "tools/testing/bench", "-k", group.title())
 
 
 def jobs() -> Iterator[Job]:

@@ -3,10 +3,7 @@
 
 import csv
 import json
-import os
-import random
 import re
-import subprocess
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -16,7 +13,6 @@ from vmtest import CROSS_COMPILE, OUT, TOP, Job, Machine, Payload, Tester, host
 HOST_PACKAGES = ["g++-aarch64-linux-gnu", "clang", "mandoc"]
 
 LIBRARY = TOP / "tools/lib/el0pmu"
-ARM_DATA = TOP / os.environ.get("EL0PMU_DATA", "../shared/data") / "topdown"
 STATIC = OUT / "arm64"
 SANITIZED = OUT / "sanitized"
 # As a distribution builds it. Landing pads cost each read an instruction for each counter.
@@ -29,6 +25,8 @@ OPTIONS = {
         "CFLAGS=-mbranch-protection=standard -fstack-protector-strong -D_FORTIFY_SOURCE=2 -Werror",
     ],
 }
+# LeakSanitizer needs ptrace, which containers often forbid.
+ASAN = {"ASAN_OPTIONS": "detect_leaks=0"}
 PREPARE = {
     "syscall": "true",
     "kernel": "echo 1 >/proc/sys/kernel/perf_user_access",
@@ -42,95 +40,22 @@ def build(t: Tester, folder: Path, name: str) -> Path:
 
 
 def unit(t: Tester) -> None:
-    # LeakSanitizer needs ptrace, which containers often forbid.
-    t.host(build(t, SANITIZED, "tests/unit"), env={"ASAN_OPTIONS": "detect_leaks=0"})
+    for program in sorted(build(t, SANITIZED, "library-tests/unit").iterdir()):
+        t.host(program, env=ASAN)
 
 
-def ask(oracle: Path, *arguments: str, lines: str = "") -> list[list[str]]:
-    done = subprocess.run(
-        [oracle, *arguments],
-        input=lines,
-        env={"ASAN_OPTIONS": "detect_leaks=0"},
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    return [line.split() for line in done.stdout.splitlines()]
-
-
-def evaluate(formula: str, counts: dict[str, int]) -> float:
-    """Evaluate one of Arm's formulas, which give percentages, as a share."""
-    arithmetic = re.sub(r"[A-Z][A-Z_]+", lambda name: str(counts[name[0]]), formula)
-    if not re.fullmatch(r"[-+*/() 0-9]+", arithmetic):
-        raise host.Error(f"not arithmetic: {formula}")
-    return float(eval(arithmetic)) / 100  # noqa: S307
+def python_tests(t: Tester, file: str, env: dict[str, str]) -> None:
+    t.host("tools/testing/unittest-tap", "discover", LIBRARY / "tests", file, env=env)
 
 
 def arm_formulas(t: Tester) -> None:
-    if not ARM_DATA.is_dir():
-        t.skip("Arm's formulas", f"no {ARM_DATA}")
-        return
     oracle = build(t, SANITIZED, "tests/oracle")
-    ours = {name.upper(): int(number) for name, number in ask(oracle)}
-    rng = random.Random(1)
-
-    for key, entry in json.loads((ARM_DATA / "mapping.json").read_text()).items():
-        path = ARM_DATA / f"{entry['name']}.json"
-        if not path.exists():
-            continue
-        core = json.loads(path.read_text())
-        codes = {name: int(event["code"], 16) for name, event in core["events"].items()}
-        wrong = [name for name in codes.keys() & ours.keys() if codes[name] != ours[name]]
-        t.check(f"{key}: the event numbers of {entry['name']}", not wrong, str(wrong))
-
-        # A short key is the implementer and the part, for any other revision.
-        midr = key if len(key) == len("0x410fd490") else f"{key[:4]}0f{key[4:]}0"
-        names = {code: name for name, code in codes.items()}
-        events = [names[int(number)] for number in ask(oracle, midr)[0]]
-        runs = [{name: rng.randrange(10**9, 10**10) for name in events} for _ in range(100)]
-        lines = "\n".join(" ".join(map(str, run.values())) for run in runs)
-        metrics = ["frontend_bound", "backend_bound", "bad_speculation", "retiring"]
-        if "retiring" not in core["metrics"]:
-            metrics = ["frontend_stalled_cycles", "backend_stalled_cycles"]
-        errors = [
-            abs(float(share) - evaluate(core["metrics"][metric]["formula"], run))
-            for run, shares in zip(runs, ask(oracle, midr, lines=lines)[1:], strict=True)
-            for metric, share in zip(metrics, shares, strict=False)
-        ]
-        agree = all(error < 10**-9 for error in errors)
-        t.check(f"{key}: the formulas of {entry['name']}", agree, f"off by {max(errors)}")
+    python_tests(t, "test_arm_formulas.py", {"ORACLE": str(oracle), **ASAN})
 
 
 def interface(t: Tester) -> None:
-    """Check that the header, the exported symbols and the manual name the same functions."""
-    header = re.sub(r"/\*.*?\*/", "", (LIBRARY / "el0pmu.h").read_text(), flags=re.DOTALL)
-    declared = re.findall(r"^(\w.*?)\b(el0pmu_\w+)\(", header, flags=re.MULTILINE)
-    extern = {name for start, name in declared if "EL0PMU_INLINE" not in start}
-    public = {name for _, name in declared if not name.endswith("_")}
-
     t.make(f"O={HARDENED}", *OPTIONS[HARDENED], "tools")
-    symbols = host.call(f"{CROSS_COMPILE}nm", "-D", HARDENED / "lib/libel0pmu.so")
-    exported = set(re.findall(r" T (\w+)@@LIBEL0PMU_", symbols))
-    t.check("the header's functions are exported", exported == extern, str(exported ^ extern))
-    t.check("and nothing else", len(re.findall(" [TDBR] ", symbols)) == len(exported), symbols)
-
-    pages = sorted((LIBRARY / "man").glob("*.3"))
-    names = " ".join(re.findall(r"\.SH NAME\n(.*?) \\-", "".join(map(Path.read_text, pages))))
-    missing = public ^ set(re.findall(r"\bel0pmu_\w+", names))
-    t.check("each has a man page", not missing, str(missing))
-    pages.append(TOP / "tools/el0pmu/el0pmu.1")
-    t.host("mandoc", "-Tlint", "-Wwarning", *pages, name="the man pages are well formed")
-
-    strict = ["-Wall", "-Wextra", "-Wshadow", "-pedantic", "-Werror", f"-I{LIBRARY}", "-c"]
-    clang = ["clang", "--target=aarch64-linux-gnu", "-isystem/usr/aarch64-linux-gnu/include"]
-    for compiler in (
-        [f"{CROSS_COMPILE}gcc", "-std=c99", "-O0"],
-        [f"{CROSS_COMPILE}g++", "-std=c++20", "-xc++", "-O3"],
-        [*clang, "-std=c11", "-O0"],
-        [*clang, "-std=c++11", "-xc++", "-O2"],
-    ):
-        files = ["examples/readme.c", "-o", f"{t.folder}/readme.o"]
-        t.host(*compiler, *strict, *files, name=f"the header compiles with {' '.join(compiler)}")
+    python_tests(t, "test_interface.py", {"SHARED_LIBRARY": f"{HARDENED}/lib/libel0pmu.so"})
 
 
 def check_reports(t: Tester, folder: Path) -> None:
@@ -159,12 +84,18 @@ def check_reports(t: Tester, folder: Path) -> None:
 
 
 def run_tests(
-    program: str, machine: Machine, backends: list[str], t: Tester, folder: Path = STATIC
+    group: str, machine: Machine, backends: list[str], t: Tester, folder: Path = STATIC
 ) -> None:
-    steps = [f"{PREPARE[backend]} && /test {backend} || status=1" for backend in backends]
-    payload = Payload(files={"/test": build(t, folder, f"tests/{program}")})
+    """Run each program of a folder of tests on each back end."""
+    steps = [
+        f"{PREPARE[backend]} || status=1; for t in /tests/*; do $t -v {backend} || status=1; done"
+        for backend in backends
+    ]
+    payload = Payload(files={"/tests": build(t, folder, f"library-tests/{group}")})
     outcome = t.guest(machine, "; ".join([*steps, "exit $status"]), payload)
-    if program == "exact" and outcome.status == 0:
+    untested = [name for name in backends if not any(f".{name}." in r.name for r in t.results)]
+    t.check("each back end has tests", not untested, str(untested))
+    if group == "exact" and outcome.status == 0:
         check_reports(t, outcome.files)
 
 

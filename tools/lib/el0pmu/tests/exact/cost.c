@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "../guest.h"
+#include "../backends.h"
 #include "stubs.h"
 
 #define FOUR "instructions,cycles,instructions,cycles"
@@ -49,35 +49,35 @@ static uint64_t least(uint64_t (*cost)(struct el0pmu_set *), struct el0pmu_set *
 	return MIN(a, MIN(b, c));
 }
 
-TEST_ON(AT_EL0, reads_are_within_their_budgets)
+TEST_F(at_el0, reads_are_within_their_budgets)
 {
 	struct el0pmu_set *set = open_set(FOUR, 0);
 	uint64_t one = least(one_ordered, set), four = least(four_ordered, set);
 
 	printf("# instructions in an ordered read of one counter: %lu; of four: %lu\n", one, four);
-	CHECK_RANGE(one, 10, 20);
-	CHECK_RANGE(four, 40, 70);
+	ASSERT_RANGE(one, 10, 20);
+	ASSERT_RANGE(four, 40, 70);
 	/* The difference is the ISB. */
-	CHECK_EQ(least(one_unordered, set), one - 1);
-	CHECK_EQ(least(four_unordered, set), four - 1);
+	ASSERT_EQ(least(one_unordered, set), one - 1);
+	ASSERT_EQ(least(four_unordered, set), four - 1);
 }
 
-TEST(overhead_subtracts_exactly)
+TEST_F(any, overhead_subtracts_exactly)
 {
 	struct el0pmu_set *set = open_set("instructions", 0);
 	uint64_t overhead, before, after;
 
-	CHECK_OK(el0pmu_read_overhead(set, &overhead, 1, 1));
+	ASSERT_OK(el0pmu_read_overhead(set, &overhead, 1, 1));
 	if (unlikely(el0pmu_read(set, &before, 1)))
 		abort();
-	spin(1000);
+	spin_turns(1000);
 	if (unlikely(el0pmu_read(set, &after, 1)))
 		abort();
 	/* The compiler may set up the loop, or a read, on either side. */
-	CHECK_RANGE(after - before - overhead, 2000 - 3, 2000 + 3);
+	ASSERT_RANGE(after - before - overhead, 2000 - 3, 2000 + 3);
 }
 
-TEST_ON(AT_EL0, reads_spans_and_regions_make_no_system_call)
+TEST_F(at_el0, reads_spans_and_regions_make_no_system_call)
 {
 	struct el0pmu_set *set = open_set("instructions,cycles", EL0PMU_SHARE);
 	struct el0pmu_profile *profile;
@@ -86,24 +86,33 @@ TEST_ON(AT_EL0, reads_spans_and_regions_make_no_system_call)
 	uint64_t counts[2];
 	int err = 0;
 
-	CHECK_OK(el0pmu_profile_open(&profile, "instructions,cycles", backend));
-	CHECK_OK(el0pmu_region_get(profile, "loop", &region));
+	ASSERT_OK(el0pmu_profile_open(&profile, "instructions,cycles", backend));
+	ASSERT_OK(el0pmu_region_get(profile, "loop", &region));
 	/* Strict mode allows read(2), so take away what that could read. */
 	closefrom(3);
-	CHECK_OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
+	ASSERT_OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
 	for (int i = 1; i < 2000; i++) {
 		err |= el0pmu_read(set, counts, 2);
 		err |= el0pmu_begin(set, &span);
 		err |= el0pmu_end(set, &span);
 		err |= el0pmu_region_begin(region, &span);
-		spin(i);
+		spin_turns(i);
 		err |= el0pmu_region_end(region, &span);
 	}
 	syscall(SYS_exit, !!err);
 }
 
+static uint32_t first_instruction(unsigned int index)
+{
+	if (!index || index > 32)
+		return 0x51000631;		/* sub w17, w17, #1 */
+	if (index == 32)
+		return 0xd53b9d0f;		/* mrs x15, pmccntr_el0 */
+	return 0xd53be80f + 32 * (index - 1);	/* mrs x15, pmevcntrN_el0 */
+}
+
 /* QEMU has six event counters, so the other stubs can only be inspected. */
-TEST_ON(EL0PMU_BACKEND_EL0PMU, each_stub_names_its_counter)
+TEST_F(on_el0pmu, each_stub_names_its_counter)
 {
 	for (unsigned int index = 0; index < 64; index++) {
 		for (unsigned int width = 32; width <= 64; width += 32) {
@@ -111,12 +120,7 @@ TEST_ON(EL0PMU_BACKEND_EL0PMU, each_stub_names_its_counter)
 
 			/* bti c */
 			code += *code == 0xd503245f;
-			if (!index || index > 32)
-				CHECK_EQ(*code, 0x51000631);		/* sub w17, w17, #1 */
-			else if (index == 32)
-				CHECK_EQ(*code, 0xd53b9d0f);		/* mrs x15, pmccntr_el0 */
-			else
-				CHECK_EQ(*code, 0xd53be80f + 32 * (index - 1));
+			ASSERT_EQ(*code, first_instruction(index));
 		}
 	}
 }

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "../guest.h"
+#include "../backends.h"
 
 #define USER_ACCESS EL0PMU_SYSCTL "/perf_user_access"
 
@@ -14,18 +14,18 @@ static void read_without_access(void)
 
 	/* At first the page still shows an index, and after a switch it does not. */
 	write_file(USER_ACCESS, "0");
-	CHECK_OK(read_between_syscalls(set, counts));
+	REQUIRE(succeeds(read_between_syscalls(set, counts)));
 	usleep(1000);
-	spin(1000);
-	CHECK_OK(read_between_syscalls(set, counts));
+	spin_turns(1000);
+	REQUIRE(succeeds(read_between_syscalls(set, counts)));
 }
 
-TEST_ON(EL0PMU_BACKEND_KERNEL, clearing_the_sysctl_harms_no_read)
+TEST_F(on_kernel, clearing_the_sysctl_harms_no_read)
 {
 	int status = in_child(read_without_access);
 
 	write_file(USER_ACCESS, "1");
-	CHECK_OK(status);
+	ASSERT_OK(status);
 }
 
 static void trap(void)
@@ -51,36 +51,37 @@ static void trap_with_handler(void)
 	trap();
 }
 
-TEST_ON(EL0PMU_BACKEND_KERNEL, other_sigills_go_where_they_did)
+TEST_F(on_kernel, other_sigills_go_where_they_did)
 {
-	CHECK_EQ(WTERMSIG(in_child(trap)), SIGILL);
-	CHECK_EQ(WTERMSIG(in_child(send_sigill)), SIGILL);
-	CHECK_EQ(WEXITSTATUS(in_child(trap_with_handler)), 7);
+	ASSERT_EQ(WTERMSIG(in_child(trap)), SIGILL);
+	ASSERT_EQ(WTERMSIG(in_child(send_sigill)), SIGILL);
+	ASSERT_EQ(WEXITSTATUS(in_child(trap_with_handler)), 7);
 }
 
 static unsigned int chosen_backend(void)
 {
 	struct el0pmu_set *set;
 
-	CHECK_OK(el0pmu_open(&set, "cycles", EL0PMU_BACKEND_KERNEL | EL0PMU_BACKEND_SYSCALL));
+	REQUIRE(succeeds(el0pmu_open(&set, "cycles",
+				     EL0PMU_BACKEND_KERNEL | EL0PMU_BACKEND_SYSCALL)));
 	return el0pmu_backend(set);
 }
 
-TEST_ON(EL0PMU_BACKEND_KERNEL, without_the_guard_reads_use_a_system_call)
+TEST_F(on_kernel, without_the_guard_reads_use_a_system_call)
 {
 	sigset_t all, none;
 
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &none);
-	CHECK_EQ(chosen_backend(), EL0PMU_BACKEND_SYSCALL);
+	ASSERT_EQ(chosen_backend(), EL0PMU_BACKEND_SYSCALL);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	CHECK_EQ(chosen_backend(), EL0PMU_BACKEND_KERNEL);
+	ASSERT_EQ(chosen_backend(), EL0PMU_BACKEND_KERNEL);
 	signal(SIGILL, exit_7);
-	CHECK_EQ(chosen_backend(), EL0PMU_BACKEND_SYSCALL);
+	ASSERT_EQ(chosen_backend(), EL0PMU_BACKEND_SYSCALL);
 }
 
-TEST_ON(EL0PMU_BACKEND_EL0PMU | EL0PMU_BACKEND_SYSCALL, no_handler_is_installed)
+TEST_F(not_kernel, no_handler_is_installed)
 {
 	open_set("cycles", 0);
-	CHECK(signal(SIGILL, SIG_DFL) == SIG_DFL);
+	ASSERT_TRUE(signal(SIGILL, SIG_DFL) == SIG_DFL);
 }

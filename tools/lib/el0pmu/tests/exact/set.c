@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "../guest.h"
+#include "../backends.h"
 
 static struct el0pmu_set *set;
 
@@ -13,31 +13,31 @@ static __attribute__((noinline)) void count_spin(uint64_t turns, uint64_t *count
 {
 	uint64_t before[7];
 
-	CHECK_OK(el0pmu_read(set, before, 7));
-	spin(turns);
-	CHECK_OK(el0pmu_read(set, counts, 7));
+	REQUIRE(succeeds(el0pmu_read(set, before, 7)));
+	spin_turns(turns);
+	REQUIRE(succeeds(el0pmu_read(set, counts, 7)));
 	for (int i = 0; i < 7; i++)
 		counts[i] -= before[i];
 }
 
-TEST(every_counter_counts_exactly)
+TEST_F(any, every_counter_counts_exactly)
 {
 	uint64_t shorter[7], longer[7];
 
 	set = open_set("cycles,instructions,INST_RETIRED,r8,0x11,cpu-cycles:u,Instructions", 0);
-	CHECK_EQ(el0pmu_size(set), 7);
-	CHECK_TEXT(el0pmu_event_name(set, 2), "INST_RETIRED");
-	CHECK(!el0pmu_event_name(set, 7));
+	ASSERT_EQ(el0pmu_size(set), 7);
+	ASSERT_STREQ(el0pmu_event_name(set, 2), "INST_RETIRED");
+	ASSERT_TRUE(!el0pmu_event_name(set, 7));
 	/* A fresh time slice, and pages that are in place. */
 	count_spin(1, shorter);
 	usleep(1000);
 	count_spin(1000, shorter);
 	count_spin(6000, longer);
 	for (int i = 0; i < 7; i++)
-		CHECK_EQ(longer[i] - shorter[i], 10000);
+		ASSERT_EQ(longer[i] - shorter[i], 10000);
 }
 
-TEST(reads_agree_with_read_2_across_sleeps)
+TEST_F(any, reads_agree_with_read_2_across_sleeps)
 {
 	uint64_t counts[7];
 
@@ -47,56 +47,56 @@ TEST(reads_agree_with_read_2_across_sleeps)
 		read_between_syscalls(set, counts);
 		usleep(100);
 	}
-	CHECK_RANGE(counts[6], 1000, 1000000);
+	ASSERT_RANGE(counts[6], 1000, 1000000);
 }
 
-TEST(modes_are_filtered)
+TEST_F(any, modes_are_filtered)
 {
 	uint64_t before[3], after[3];
 
 	set = open_set("instructions:u,instructions:k,instructions:uk", 0);
-	CHECK_OK(el0pmu_read(set, before, 3));
-	spin(500000);
+	ASSERT_OK(el0pmu_read(set, before, 3));
+	spin_turns(500000);
 	for (int i = 0; i < 100; i++)
 		getppid();
-	CHECK_OK(el0pmu_read(set, after, 3));
+	ASSERT_OK(el0pmu_read(set, after, 3));
 	for (int i = 0; i < 3; i++)
 		after[i] -= before[i];
-	CHECK_RANGE(after[0], 1000000, 1002000);
-	CHECK_RANGE(after[1], 5000, 500000);
-	CHECK_RANGE(after[2], after[0] + after[1] - 2000, after[0] + after[1] + 2000);
+	ASSERT_RANGE(after[0], 1000000, 1002000);
+	ASSERT_RANGE(after[1], 5000, 500000);
+	ASSERT_RANGE(after[2], after[0] + after[1] - 2000, after[0] + after[1] + 2000);
 }
 
-TEST(a_set_too_large_names_the_limit)
+TEST_F(any, a_set_too_large_names_the_limit)
 {
 	int descriptors = open_descriptors();
 
-	CHECK_FAILS(el0pmu_open(&set, SEVEN ",cycles", backend), E2BIG,
-		    "needs 7 event counters, but this machine has 6");
-	CHECK_FAILS(el0pmu_open(&set, "r8,r8,r8,r8,r8,r8,r8", backend | EL0PMU_SHARE), E2BIG,
-		    "needs 7 event counters, but this machine has 6");
-	CHECK(!set);
-	CHECK_EQ(open_descriptors(), descriptors);
+	ASSERT_FAILS(el0pmu_open(&set, SEVEN ",cycles", backend), E2BIG,
+		     "needs 7 event counters, but this machine has 6");
+	ASSERT_FAILS(el0pmu_open(&set, "r8,r8,r8,r8,r8,r8,r8", backend | EL0PMU_SHARE), E2BIG,
+		     "needs 7 event counters, but this machine has 6");
+	ASSERT_TRUE(!set);
+	ASSERT_EQ(open_descriptors(), descriptors);
 }
 
-TEST(bad_arguments_are_refused)
+TEST_F(any, bad_arguments_are_refused)
 {
 	uint64_t counts[EL0PMU_MAX_EVENTS + 1];
 
-	CHECK_FAILS(el0pmu_open(&set, "cycles,cache-misses", backend), ENOENT, "'cache-misses'");
-	CHECK_FAILS(el0pmu_open(&set, "cycles", backend | 1 << 20), EINVAL, "unknown flags");
+	ASSERT_FAILS(el0pmu_open(&set, "cycles,cache-misses", backend), ENOENT, "'cache-misses'");
+	ASSERT_FAILS(el0pmu_open(&set, "cycles", backend | 1 << 20), EINVAL, "unknown flags");
 	el0pmu_close(NULL);
 
 	set = open_set("cycles,r3", 0);
-	CHECK_FAILS(el0pmu_read(set, counts, 0), EINVAL, "el0pmu_size");
-	CHECK_FAILS(el0pmu_read(set, counts, 3), EINVAL, "el0pmu_size");
-	CHECK_FAILS(el0pmu_read(set, counts, EL0PMU_MAX_EVENTS + 1), EINVAL, "el0pmu_size");
+	ASSERT_FAILS(el0pmu_read(set, counts, 0), EINVAL, "el0pmu_size");
+	ASSERT_FAILS(el0pmu_read(set, counts, 3), EINVAL, "el0pmu_size");
+	ASSERT_FAILS(el0pmu_read(set, counts, EL0PMU_MAX_EVENTS + 1), EINVAL, "el0pmu_size");
 	counts[1] = 42;
-	CHECK_OK(el0pmu_read_unordered(set, counts, 1));
-	CHECK_EQ(counts[1], 42);
+	ASSERT_OK(el0pmu_read_unordered(set, counts, 1));
+	ASSERT_EQ(counts[1], 42);
 }
 
-TEST(closing_and_failing_leave_nothing)
+TEST_F(any, closing_and_failing_leave_nothing)
 {
 	int descriptors = open_descriptors();
 	struct rlimit limit;
@@ -109,10 +109,10 @@ TEST(closing_and_failing_leave_nothing)
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 6, limit.rlim_max });
-	CHECK_FAILS(el0pmu_open(&set, SEVEN, backend), EMFILE, "Too many open files");
+	ASSERT_FAILS(el0pmu_open(&set, SEVEN, backend), EMFILE, "Too many open files");
 	setrlimit(RLIMIT_NOFILE, &limit);
-	CHECK_EQ(open_descriptors(), descriptors);
-	CHECK_EQ(mapped_pages(), pages);
+	ASSERT_EQ(open_descriptors(), descriptors);
+	ASSERT_EQ(mapped_pages(), pages);
 }
 
 static void *expect_refusal(void *unused)
@@ -120,19 +120,19 @@ static void *expect_refusal(void *unused)
 	struct el0pmu_span span;
 	uint64_t count;
 
-	CHECK_FAILS(el0pmu_read(set, &count, 1), ESRCH, "only the thread");
-	CHECK_EQ(el0pmu_read_unordered(set, &count, 1), -ESRCH);
-	CHECK_EQ(el0pmu_begin(set, &span), -ESRCH);
+	REQUIRE(fails_with(el0pmu_read(set, &count, 1), ESRCH, "only the thread"));
+	REQUIRE(el0pmu_read_unordered(set, &count, 1) == -ESRCH);
+	REQUIRE(el0pmu_begin(set, &span) == -ESRCH);
 	return NULL;
 }
 
-TEST(another_thread_gets_an_error)
+TEST_F(any, another_thread_gets_an_error)
 {
 	uint64_t count;
 
 	set = open_set("cycles", EL0PMU_SHARE | EL0PMU_WATCH_SCHED);
 	in_thread(expect_refusal, NULL);
-	CHECK_OK(read_between_syscalls(set, &count));
+	ASSERT_OK(read_between_syscalls(set, &count));
 }
 
 static void *open_and_exit(void *self)
@@ -144,11 +144,11 @@ static void *open_and_exit(void *self)
 
 static void *succeed_dead_thread(void *dead)
 {
-	CHECK(pthread_equal(*(pthread_t *)dead, pthread_self()));
+	REQUIRE(pthread_equal(*(pthread_t *)dead, pthread_self()));
 	return expect_refusal(NULL);
 }
 
-TEST(a_reused_thread_pointer_gets_an_error)
+TEST_F(any, a_reused_thread_pointer_gets_an_error)
 {
 	pthread_t dead;
 
@@ -166,53 +166,53 @@ static void use_after_fork(void)
 	char *reused;
 
 	expect_refusal(NULL);
-	CHECK_TEXT(el0pmu_event_name(set, 0), "cycles");
+	REQUIRE(!strcmp(el0pmu_event_name(set, 0), "cycles"));
 
 	/* The address of the parent's perf page is free here, and close must not unmap it. */
 	reused = mmap(parent_page, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	CHECK(!parent_page || reused == parent_page);
+	REQUIRE(!parent_page || reused == parent_page);
 	el0pmu_close(set);
 	*reused = 1;
-	CHECK_EQ(open_descriptors(), descriptors - 1);
-	CHECK_OK(read_between_syscalls(open_set("cycles", 0), &count));
+	REQUIRE(open_descriptors() == descriptors - 1);
+	REQUIRE(succeeds(read_between_syscalls(open_set("cycles", 0), &count)));
 }
 
-TEST(a_forked_child_gets_an_error)
+TEST_F(any, a_forked_child_gets_an_error)
 {
 	uint64_t count;
 	int status;
 
 	set = open_set("cycles", 0);
 	parent_page = (void *)set->page_[0];
-	CHECK_OK(in_child(use_after_fork));
+	ASSERT_OK(in_child(use_after_fork));
 
 	/* This one runs no fork handlers. */
 	if (!_Fork())
 		_exit(el0pmu_read(set, &count, 1) != -ESRCH);
-	CHECK(wait(&status) > 0 && !status);
-	CHECK_OK(read_between_syscalls(set, &count));
+	ASSERT_TRUE(wait(&status) > 0 && !status);
+	ASSERT_OK(read_between_syscalls(set, &count));
 }
 
-TEST(a_set_without_counters_says_so)
+TEST_F(any, a_set_without_counters_says_so)
 {
 	struct el0pmu_set *second;
 	uint64_t counts[7];
 	int held;
 
 	set = open_set(SEVEN, 0);
-	CHECK_FAILS(el0pmu_open(&second, "cycles", backend), EBUSY, "hold the counters");
-	CHECK_OK(el0pmu_read(set, counts, 7));
+	ASSERT_FAILS(el0pmu_open(&second, "cycles", backend), EBUSY, "hold the counters");
+	ASSERT_OK(el0pmu_read(set, counts, 7));
 
 	held = hold_counter(0);
 	usleep(1000);
-	CHECK_FAILS(el0pmu_read(set, counts, 7), EBUSY, "hold the counters");
+	ASSERT_FAILS(el0pmu_read(set, counts, 7), EBUSY, "hold the counters");
 	/* The count has a gap now, so it must not come back. */
 	close(held);
 	usleep(1000);
-	CHECK_EQ(el0pmu_read(set, counts, 1), -EBUSY);
+	ASSERT_EQ(el0pmu_read(set, counts, 1), -EBUSY);
 }
 
-TEST(shared_sets_read_right_on_and_off_the_counters)
+TEST_F(any, shared_sets_read_right_on_and_off_the_counters)
 {
 	struct el0pmu_set *sets[] = { open_set(FIVE, EL0PMU_SHARE), open_set(FIVE, EL0PMU_SHARE) };
 	int seen[2][2] = { 0 };
@@ -220,9 +220,9 @@ TEST(shared_sets_read_right_on_and_off_the_counters)
 
 	for (int i = 0; i < 600; i++) {
 		seen[i % 2][read_between_syscalls(sets[i % 2], counts)]++;
-		spin(20000);
+		spin_turns(20000);
 	}
-	CHECK(seen[0][0] && seen[0][1] && seen[1][0] && seen[1][1]);
+	ASSERT_TRUE(seen[0][0] && seen[0][1] && seen[1][0] && seen[1][1]);
 }
 
 static volatile int signals;
@@ -232,7 +232,7 @@ static void read_in_handler(int signal)
 	uint64_t counts[2];
 	static int held;
 
-	CHECK_OK(read_between_syscalls(set, counts));
+	REQUIRE(succeeds(read_between_syscalls(set, counts)));
 	if (signals++ % 2)
 		close(held);
 	else
@@ -242,7 +242,7 @@ static void read_in_handler(int signal)
 }
 
 /* The handler moves the set to other counters, under the read that it interrupts. */
-TEST(interrupted_reads_never_jump)
+TEST_F(any, interrupted_reads_never_jump)
 {
 	uint64_t last[2] = { 0 }, now[2];
 
@@ -250,9 +250,9 @@ TEST(interrupted_reads_never_jump)
 	signal(SIGALRM, read_in_handler);
 	ualarm(20, 0);
 	while (signals < 200) {
-		CHECK_OK(el0pmu_read(set, now, 2));
+		ASSERT_OK(el0pmu_read(set, now, 2));
 		for (int i = 0; i < 2; i++) {
-			CHECK_RANGE(now[i] - last[i], 1, 1000000);
+			ASSERT_RANGE(now[i] - last[i], 1, 1000000);
 			last[i] = now[i];
 		}
 	}

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Tests that need two CPUs, which may be in two clusters. A cycle is a nanosecond of the host's. */
-#include "../guest.h"
+#include "../backends.h"
 
-TEST(a_count_follows_its_thread)
+TEST_F(any, a_count_follows_its_thread)
 {
 	struct el0pmu_set *set = open_set("cycles,cycles", EL0PMU_WATCH_SCHED);
 	struct el0pmu_span span;
@@ -10,21 +10,21 @@ TEST(a_count_follows_its_thread)
 
 	move_to_cpu(1);
 	for (int i = 0; i < 20; i++) {
-		CHECK_OK(el0pmu_begin(set, &span));
+		ASSERT_OK(el0pmu_begin(set, &span));
 		move_to_cpu(i % 2);
-		CHECK_OK(el0pmu_end(set, &span));
-		CHECK_EQ(span.flags, EL0PMU_PREEMPTED | EL0PMU_MIGRATED);
+		ASSERT_OK(el0pmu_end(set, &span));
+		ASSERT_EQ(span.flags, EL0PMU_PREEMPTED | EL0PMU_MIGRATED);
 
-		CHECK_OK(el0pmu_begin(set, &span));
-		spin(1000000);
-		CHECK_OK(el0pmu_end(set, &span));
-		CHECK(span.count[0] > 100000 && span.count[1] > 100000);
-		CHECK(!(span.flags & EL0PMU_MIGRATED));
-		CHECK_OK(read_between_syscalls(set, counts));
+		ASSERT_OK(el0pmu_begin(set, &span));
+		spin_turns(1000000);
+		ASSERT_OK(el0pmu_end(set, &span));
+		ASSERT_TRUE(span.count[0] > 100000 && span.count[1] > 100000);
+		ASSERT_TRUE(!(span.flags & EL0PMU_MIGRATED));
+		ASSERT_OK(read_between_syscalls(set, counts));
 	}
 }
 
-TEST(a_shared_set_counts_throughout_on_either_cpu)
+TEST_F(any, a_shared_set_counts_throughout_on_either_cpu)
 {
 	struct el0pmu_set *set = open_set("cycles", EL0PMU_SHARE);
 	struct el0pmu_span span;
@@ -32,13 +32,13 @@ TEST(a_shared_set_counts_throughout_on_either_cpu)
 
 	for (int i = 0; i < 20; i++) {
 		move_to_cpu(i % 2);
-		CHECK_OK(el0pmu_begin(set, &span));
-		spin(100000);
-		CHECK_OK(el0pmu_end(set, &span));
+		ASSERT_OK(el0pmu_begin(set, &span));
+		spin_turns(100000);
+		ASSERT_OK(el0pmu_end(set, &span));
 		whole += !span.flags;
 	}
 	/* The kernel may take a group off for a moment, to let the other cluster's try. */
-	CHECK_RANGE(whole, 14, 20);
+	ASSERT_RANGE(whole, 14, 20);
 }
 
 static struct el0pmu_profile *profile;
@@ -50,39 +50,39 @@ static void *measure_until_stopped(void *spans)
 	struct el0pmu_span span;
 
 	while (!stopping) {
-		CHECK_OK(el0pmu_region_begin(region, &span));
-		CHECK_OK(el0pmu_region_end(region, &span));
+		REQUIRE(succeeds(el0pmu_region_begin(region, &span)));
+		REQUIRE(succeeds(el0pmu_region_end(region, &span)));
 		/* A count that went backwards would be huge. */
-		CHECK(span.count[0] < 1ULL << 40 && span.count[1] < 1ULL << 40);
+		REQUIRE(span.count[0] < 1ULL << 40 && span.count[1] < 1ULL << 40);
 		++*(uint64_t *)spans;
 	}
 	return NULL;
 }
 
-TEST(readers_survive_being_moved_and_reported_on)
+TEST_F(any, readers_survive_being_moved_and_reported_on)
 {
 	uint64_t spans[3] = { 0 }, last = 0;
 	struct el0pmu_stats stats;
 	pthread_t threads[3];
 
-	CHECK_OK(el0pmu_profile_open(&profile, "cycles,cycles", backend));
-	CHECK_OK(el0pmu_region_get(profile, "busy", &region));
+	ASSERT_OK(el0pmu_profile_open(&profile, "cycles,cycles", backend));
+	ASSERT_OK(el0pmu_region_get(profile, "busy", &region));
 	for (int i = 0; i < 3; i++)
-		CHECK_OK(pthread_create(&threads[i], NULL, measure_until_stopped, &spans[i]));
+		ASSERT_OK(pthread_create(&threads[i], NULL, measure_until_stopped, &spans[i]));
 	for (int round = 0; round < 60 || !last; round++) {
 		cpu_set_t only = { 0 };
 
 		CPU_SET(round % 2, &only);
-		CHECK_OK(pthread_setaffinity_np(threads[round % 3], sizeof(only), &only));
+		ASSERT_OK(pthread_setaffinity_np(threads[round % 3], sizeof(only), &only));
 		if (!el0pmu_region_stats(region, 0, &stats)) {
-			CHECK(stats.count >= last && stats.min <= stats.median);
-			CHECK(stats.median <= stats.p99 && stats.p99 <= stats.max);
+			ASSERT_TRUE(stats.count >= last && stats.min <= stats.median);
+			ASSERT_TRUE(stats.median <= stats.p99 && stats.p99 <= stats.max);
 			last = stats.count;
 		}
 	}
 	stopping = true;
 	for (int i = 0; i < 3; i++)
-		CHECK_OK(pthread_join(threads[i], NULL));
-	CHECK_OK(el0pmu_region_stats(region, 1, &stats));
-	CHECK_EQ(stats.count, spans[0] + spans[1] + spans[2]);
+		ASSERT_OK(pthread_join(threads[i], NULL));
+	ASSERT_OK(el0pmu_region_stats(region, 1, &stats));
+	ASSERT_EQ(stats.count, spans[0] + spans[1] + spans[2]);
 }

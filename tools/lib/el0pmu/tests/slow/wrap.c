@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Takes five seconds: without -icount, that is when cycles pass 2^32. */
-#include "../guest.h"
+#include "../backends.h"
 
-TEST_ON(AT_EL0, counts_are_right_past_32_bits)
+TEST_F(at_el0, counts_are_right_past_32_bits)
 {
 	struct el0pmu_set *set = open_set("cycles,cycles", 0);
 	uint64_t counts[2];
 
 	do {
-		spin(100000);
-		CHECK_OK(read_between_syscalls(set, counts));
+		spin_turns(100000);
+		ASSERT_OK(read_between_syscalls(set, counts));
 	} while (MAX(counts[0], counts[1]) < 5000000000);
-	CHECK(MIN(counts[0], counts[1]) > 1ULL << 32);
+	ASSERT_TRUE(MIN(counts[0], counts[1]) > 1ULL << 32);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Histograms, scaling and spreads, against slow and obvious versions. */
 #include "../../../../el0pmu/spread.h"
-#include "../test.h"
+#include "../harness.h"
 #include "arith.h"
 #include "histogram.h"
 
@@ -20,13 +20,13 @@ TEST(buckets_tile_all_values)
 	for (unsigned int i = 0; i < EL0PMU_BUCKETS; i++) {
 		uint64_t low = el0pmu_histogram_low(&all, i), high = el0pmu_histogram_high(&all, i);
 
-		CHECK_EQ(low, next);
-		CHECK_EQ(el0pmu_bucket_of(low), i);
-		CHECK_EQ(el0pmu_bucket_of(high), i);
-		CHECK_RANGE(high - low, 0, low / 64);
+		ASSERT_EQ(low, next);
+		ASSERT_EQ(el0pmu_bucket_of(low), i);
+		ASSERT_EQ(el0pmu_bucket_of(high), i);
+		ASSERT_RANGE(high - low, 0, low / 64);
 		next = high + 1;
 	}
-	CHECK_EQ(next, 0);
+	ASSERT_EQ(next, 0);
 }
 
 static void check_percentiles(uint64_t *values, unsigned int count)
@@ -44,16 +44,16 @@ static void check_percentiles(uint64_t *values, unsigned int count)
 		merged += el0pmu_histogram_merge(&sum, &threads[i]);
 	qsort(values, count, sizeof(*values), compare);
 
-	CHECK_EQ(merged, count);
-	CHECK_EQ(sum.total, total);
-	CHECK_EQ(~sum.inverse_min, values[0]);
-	CHECK_EQ(sum.max, values[count - 1]);
+	REQUIRE(merged == count);
+	REQUIRE(sum.total == total);
+	REQUIRE(~sum.inverse_min == values[0]);
+	REQUIRE(sum.max == values[count - 1]);
 	for (unsigned int percent = 1; percent <= 100; percent += 7) {
 		__int128_t exact = values[(count * percent + 99) / 100 - 1];
 
-		CHECK_RANGE(el0pmu_histogram_percentile(&sum, count, percent),
-			    MAX(exact - exact / 100, values[0]),
-			    MIN(exact + exact / 100, values[count - 1]));
+		REQUIRE(in_range(el0pmu_histogram_percentile(&sum, count, percent),
+				 MAX(exact - exact / 100, values[0]),
+				 MIN(exact + exact / 100, values[count - 1])));
 	}
 }
 
@@ -78,9 +78,9 @@ TEST(scaling_rounds_and_saturates)
 		__uint128_t product = (__uint128_t)value * mult;
 		__uint128_t nearest = product / divisor + (product % divisor * 2 >= divisor);
 
-		CHECK_EQ(el0pmu_mul_div(value, mult, divisor), (uint64_t)MIN(nearest, UINT64_MAX));
+		ASSERT_EQ(el0pmu_mul_div(value, mult, divisor), (uint64_t)MIN(nearest, UINT64_MAX));
 	}
-	CHECK_EQ(el0pmu_mul_shift(1ULL << 56, 3U << 30, 31), 3ULL << 55);
+	ASSERT_EQ(el0pmu_mul_shift(1ULL << 56, 3U << 30, 31), 3ULL << 55);
 }
 
 TEST(only_a_multiplexed_span_is_scaled)
@@ -88,14 +88,14 @@ TEST(only_a_multiplexed_span_is_scaled)
 	struct el0pmu_span span = { .count = { 7, 100 }, .time_enabled = 30, .time_running = 10 };
 	uint64_t estimate;
 
-	CHECK_OK(el0pmu_scale(&span, 1, &estimate));
-	CHECK_EQ(estimate, 100);
+	ASSERT_OK(el0pmu_scale(&span, 1, &estimate));
+	ASSERT_EQ(estimate, 100);
 	span.flags = EL0PMU_MULTIPLEXED;
-	CHECK_OK(el0pmu_scale(&span, 1, &estimate));
-	CHECK_EQ(estimate, 300);
-	CHECK_FAILS(el0pmu_scale(&span, EL0PMU_MAX_EVENTS, &estimate), EINVAL, "no such event");
+	ASSERT_OK(el0pmu_scale(&span, 1, &estimate));
+	ASSERT_EQ(estimate, 300);
+	ASSERT_FAILS(el0pmu_scale(&span, EL0PMU_MAX_EVENTS, &estimate), EINVAL, "no such event");
 	span.time_running = 0;
-	CHECK_FAILS(el0pmu_scale(&span, 1, &estimate), ENODATA, "whole span");
+	ASSERT_FAILS(el0pmu_scale(&span, 1, &estimate), ENODATA, "whole span");
 }
 
 TEST(a_spread_does_not_depend_on_its_base)
@@ -104,6 +104,7 @@ TEST(a_spread_does_not_depend_on_its_base)
 		uint64_t base = random_size() >> 1, n = 2 + random_bits() % 50;
 		uint64_t sum = 0, squares = 0, least = UINT64_MAX, most = 0;
 		struct spread spread = { 0 };
+		double variance;
 
 		for (unsigned int i = 0; i < n; i++) {
 			uint64_t offset = random_bits() % 1000;
@@ -114,9 +115,9 @@ TEST(a_spread_does_not_depend_on_its_base)
 			least = MIN(least, offset);
 			most = MAX(most, offset);
 		}
-		CHECK_EQ(spread_mean(&spread), base + llround((double)sum / n));
-		CHECK(spread.min == base + least && spread.max == base + most);
-		CHECK(fabs(spread_stddev(&spread) -
-			   sqrt((double)(n * squares - sum * sum) / (n * (n - 1)))) < 0.000001);
+		ASSERT_EQ(spread_mean(&spread), base + llround((double)sum / n));
+		ASSERT_TRUE(spread.min == base + least && spread.max == base + most);
+		variance = (double)(n * squares - sum * sum) / (n * (n - 1));
+		ASSERT_TRUE(fabs(spread_stddev(&spread) - sqrt(variance)) < 0.000001);
 	}
 }

@@ -3,7 +3,7 @@
 #include <locale.h>
 #include <wchar.h>
 
-#include "../test.h"
+#include "../harness.h"
 
 static const char *through(void (*put)(FILE *, const char *), const char *text)
 {
@@ -13,24 +13,24 @@ static const char *through(void (*put)(FILE *, const char *), const char *text)
 
 TEST(json_strings)
 {
-	CHECK_TEXT(through(el0pmu_put_json, "a\"b\\c\n\x7f"), "\"a\\\"b\\\\c\\u000a\\u007f\"");
-	CHECK_TEXT(through(el0pmu_put_json, "größe 排序 🙂"), "\"größe 排序 🙂\"");
-	CHECK_TEXT(through(el0pmu_put_json, "caf\xe9"), "\"caf\\u00e9\"");
+	ASSERT_STREQ(through(el0pmu_put_json, "a\"b\\c\n\x7f"), "\"a\\\"b\\\\c\\u000a\\u007f\"");
+	ASSERT_STREQ(through(el0pmu_put_json, "größe 排序 🙂"), "\"größe 排序 🙂\"");
+	ASSERT_STREQ(through(el0pmu_put_json, "caf\xe9"), "\"caf\\u00e9\"");
 }
 
 TEST(csv_fields_are_never_formulas)
 {
-	CHECK_TEXT(through(el0pmu_put_csv, "a,\"b\""), "\"a,\"\"b\"\"\"");
-	CHECK_TEXT(through(el0pmu_put_csv, "=1+1"), "\"'=1+1\"");
-	CHECK_TEXT(through(el0pmu_put_csv, " @x"), "\"' @x\"");
-	CHECK_TEXT(through(el0pmu_put_csv, "\t=1"), "\"\\x09=1\"");
-	CHECK_TEXT(through(el0pmu_put_csv, ""), "\"\"");
+	ASSERT_STREQ(through(el0pmu_put_csv, "a,\"b\""), "\"a,\"\"b\"\"\"");
+	ASSERT_STREQ(through(el0pmu_put_csv, "=1+1"), "\"'=1+1\"");
+	ASSERT_STREQ(through(el0pmu_put_csv, " @x"), "\"' @x\"");
+	ASSERT_STREQ(through(el0pmu_put_csv, "\t=1"), "\"\\x09=1\"");
+	ASSERT_STREQ(through(el0pmu_put_csv, ""), "\"\"");
 }
 
 TEST(any_bytes_become_utf8_with_no_controls)
 {
-	CHECK(setlocale(LC_CTYPE, "C.UTF-8"));
-	CHECK_TEXT(through(el0pmu_put_plain, "\033[2J\xc2\x9b"), "\\x1b[2J\\xc2\\x9b");
+	ASSERT_TRUE(setlocale(LC_CTYPE, "C.UTF-8"));
+	ASSERT_STREQ(through(el0pmu_put_plain, "\033[2J\xc2\x9b"), "\\x1b[2J\\xc2\\x9b");
 	for (int round = 0; round < 20000; round++) {
 		/* Mostly a lead byte and its continuations, where the mistakes would be. */
 		uint64_t bits = (random_bits() >> 8 & ~0x40404000ULL) |
@@ -38,19 +38,19 @@ TEST(any_bytes_become_utf8_with_no_controls)
 		wchar_t wide[64];
 		size_t length = mbstowcs(wide, through(el0pmu_put_plain, (char *)&bits), 64);
 
-		CHECK(length < 64);
+		ASSERT_TRUE(length < 64);
 		while (length--)
-			CHECK(wide[length] >= ' ' && wide[length] <= 0x10ffff &&
-			      (wide[length] < 0x7f || wide[length] >= 0xa0));
+			ASSERT_TRUE(wide[length] >= ' ' && wide[length] <= 0x10ffff &&
+				    (wide[length] < 0x7f || wide[length] >= 0xa0));
 	}
 }
 
 TEST(digits_are_grouped)
 {
-	CHECK_TEXT(el0pmu_grouped(0), "0");
-	CHECK_TEXT(el0pmu_grouped(999), "999");
-	CHECK_TEXT(el0pmu_grouped(1000), "1,000");
-	CHECK_TEXT(el0pmu_grouped(UINT64_MAX), "18,446,744,073,709,551,615");
+	ASSERT_STREQ(el0pmu_grouped(0), "0");
+	ASSERT_STREQ(el0pmu_grouped(999), "999");
+	ASSERT_STREQ(el0pmu_grouped(1000), "1,000");
+	ASSERT_STREQ(el0pmu_grouped(UINT64_MAX), "18,446,744,073,709,551,615");
 }
 
 static size_t bar_length(double share)
@@ -59,15 +59,15 @@ static size_t bar_length(double share)
 
 	el0pmu_put_bar(capture(), share);
 	bar = captured();
-	CHECK_EQ(strlen(bar), 32);
+	REQUIRE(strlen(bar) == 32);
 	return strspn(bar + 1, "#");
 }
 
 TEST(bars_stay_in_their_frame)
 {
-	CHECK_EQ(bar_length(-3), 0);
-	CHECK_EQ(bar_length(0), 0);
-	CHECK_EQ(bar_length(0.000001), 1);
-	CHECK_EQ(bar_length(0.5), 15);
-	CHECK_EQ(bar_length(1e30), 30);
+	ASSERT_EQ(bar_length(-3), 0);
+	ASSERT_EQ(bar_length(0), 0);
+	ASSERT_EQ(bar_length(0.000001), 1);
+	ASSERT_EQ(bar_length(0.5), 15);
+	ASSERT_EQ(bar_length(1e30), 30);
 }

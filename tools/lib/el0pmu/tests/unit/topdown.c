@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "../../../../el0pmu/stat.h"
-#include "../test.h"
+#include "../harness.h"
 
 #define N1_R4P1		0x414fd0c1
 #define N2_R0P0		0x410fd490
@@ -11,7 +11,7 @@
 #define V2_R0P0		0x410fd4f0
 
 /* A share, in the hundredths of a percent to which results are published. */
-#define CHECK_SHARE(share, hundredths) CHECK_EQ(lround((share) * 10000), hundredths)
+#define ASSERT_SHARE(share, hundredths) ASSERT_EQ(lround((share) * 10000), hundredths)
 
 static struct el0pmu_topdown_result result;
 static struct el0pmu_plan plan;
@@ -19,7 +19,7 @@ static struct el0pmu_plan plan;
 static void make_plan(uint32_t midr, unsigned int slots, unsigned int width)
 {
 	plan.formula = el0pmu_formula_for(midr, slots);
-	CHECK_OK(el0pmu_plan_split(&plan, width));
+	REQUIRE(succeeds(el0pmu_plan_split(&plan, width)));
 }
 
 /* The published runs had three groups, and predate the BR_MIS_PRED terms. */
@@ -34,7 +34,7 @@ static void apply_published(uint32_t midr, const double *n)
 		[EL0PMU_BACKEND] = n[7] / n[6],
 	};
 
-	CHECK_OK(el0pmu_formula_apply(&formula, rate, &result));
+	REQUIRE(succeeds(el0pmu_formula_apply(&formula, rate, &result)));
 }
 
 /* Measured on a Neoverse N2 by Jing Zhang, and posted to linux-kernel with its perf metrics. */
@@ -51,26 +51,26 @@ static const double december_2022[] = {
 TEST(published_n2_measurements)
 {
 	apply_published(N2_R0P0, january_2023);
-	CHECK_SHARE(result.frontend_bound, 2674);
-	CHECK_SHARE(result.backend_bound, 6878);
-	CHECK_SHARE(result.retiring, 514);
-	CHECK_SHARE(result.bad_speculation, 1);
-	CHECK_EQ(result.flags, 0);
+	ASSERT_SHARE(result.frontend_bound, 2674);
+	ASSERT_SHARE(result.backend_bound, 6878);
+	ASSERT_SHARE(result.retiring, 514);
+	ASSERT_SHARE(result.bad_speculation, 1);
+	ASSERT_EQ(result.flags, 0);
 
 	apply_published(N2_R0P0, december_2022);
-	CHECK_SHARE(result.frontend_bound, 2714);
-	CHECK_SHARE(result.backend_bound, 6940);
-	CHECK_SHARE(result.retiring, 396);
-	CHECK_SHARE(result.bad_speculation, 1);
+	ASSERT_SHARE(result.frontend_bound, 2714);
+	ASSERT_SHARE(result.backend_bound, 6940);
+	ASSERT_SHARE(result.retiring, 396);
+	ASSERT_SHARE(result.bad_speculation, 1);
 }
 
 TEST(a_missed_erratum_is_out_of_range)
 {
 	apply_published(N2_R0P3, january_2023);
-	CHECK_SHARE(result.retiring, -1483);
-	CHECK_EQ(result.flags, EL0PMU_TOPDOWN_OUT_OF_RANGE);
+	ASSERT_SHARE(result.retiring, -1483);
+	ASSERT_EQ(result.flags, EL0PMU_TOPDOWN_OUT_OF_RANGE);
 	el0pmu_topdown_print(&result, capture());
-	CHECK_HAS(captured(), "OUT OF RANGE");
+	ASSERT_HAS(captured(), "OUT OF RANGE");
 }
 
 /* Measured on a Cortex-A76, in Arm's learning path on top-down for Neoverse N1. */
@@ -78,13 +78,13 @@ TEST(published_stall_ratios)
 {
 	make_plan(N1_R4P1, 0, 6);
 	el0pmu_part_add(plan.part, (uint64_t[]){ 44847565198, 706422, 37845044034 });
-	CHECK_OK(el0pmu_plan_result(&plan, &result));
-	CHECK_SHARE(result.frontend_bound, 0);
-	CHECK_SHARE(result.backend_bound, 8439);
-	CHECK_EQ(result.flags, EL0PMU_TOPDOWN_STALLS_ONLY);
-	CHECK(isnan(result.retiring) && isnan(result.bad_speculation));
+	ASSERT_OK(el0pmu_plan_result(&plan, &result));
+	ASSERT_SHARE(result.frontend_bound, 0);
+	ASSERT_SHARE(result.backend_bound, 8439);
+	ASSERT_EQ(result.flags, EL0PMU_TOPDOWN_STALLS_ONLY);
+	ASSERT_TRUE(isnan(result.retiring) && isnan(result.bad_speculation));
 	el0pmu_topdown_print(&result, capture());
-	CHECK(!strstr(captured(), "retiring"));
+	ASSERT_TRUE(!strstr(captured(), "retiring"));
 }
 
 TEST(the_revision_decides_the_erratum)
@@ -92,11 +92,11 @@ TEST(the_revision_decides_the_erratum)
 	for (uint32_t revision = 0; revision < 256; revision++) {
 		uint32_t core = 0x000fd490 | (revision & 0xf0) << 16 | (revision & 0xf);
 
-		CHECK_EQ(el0pmu_formula_for(0x41000000 | core, 8).slot_erratum, revision <= 2);
-		CHECK_EQ(el0pmu_formula_for(0x6d000000 | core, 8).slot_erratum, revision <= 2);
+		ASSERT_EQ(el0pmu_formula_for(0x41000000 | core, 8).slot_erratum, revision <= 2);
+		ASSERT_EQ(el0pmu_formula_for(0x6d000000 | core, 8).slot_erratum, revision <= 2);
 		/* The table wins over PMMIR, and holds only for its implementers. */
-		CHECK_EQ(el0pmu_formula_for(0x41000000 | core, 8).slots, 5);
-		CHECK_TEXT(el0pmu_formula_for(0x48000000 | core, 8).name, "generic");
+		ASSERT_EQ(el0pmu_formula_for(0x41000000 | core, 8).slots, 5);
+		ASSERT_STREQ(el0pmu_formula_for(0x48000000 | core, 8).name, "generic");
 	}
 }
 
@@ -116,20 +116,20 @@ TEST(every_split_gives_the_same_result)
 {
 	for (unsigned int width = 1; width <= 6; width++) {
 		make_plan(0, 4, width);
-		CHECK_EQ(plan.nr_parts, (5 + width - 1) / width);
+		ASSERT_EQ(plan.nr_parts, (5 + width - 1) / width);
 		for (unsigned int p = 0; p < plan.nr_parts; p++) {
-			CHECK_RANGE(plan.part[p].events.count, 2, width + 1);
-			CHECK_EQ(plan.part[p].events.event[0].number, 0x11);
-			CHECK_FAILS(el0pmu_plan_result(&plan, &result), EAGAIN, "not had a turn");
-			CHECK(isnan(result.backend_bound));
+			ASSERT_RANGE(plan.part[p].events.count, 2, width + 1);
+			ASSERT_EQ(plan.part[p].events.event[0].number, 0x11);
+			ASSERT_FAILS(el0pmu_plan_result(&plan, &result), EAGAIN, "not had a turn");
+			ASSERT_TRUE(isnan(result.backend_bound));
 			add_steady_load(&plan.part[p]);
 		}
-		CHECK_OK(el0pmu_plan_result(&plan, &result));
-		CHECK_SHARE(result.frontend_bound, 1000);
-		CHECK_SHARE(result.backend_bound, 4000);
-		CHECK_SHARE(result.bad_speculation, 1000);
-		CHECK_SHARE(result.retiring, 4000);
-		CHECK_EQ(result.flags, width < 5 ? EL0PMU_TOPDOWN_SPLIT : 0);
+		ASSERT_OK(el0pmu_plan_result(&plan, &result));
+		ASSERT_SHARE(result.frontend_bound, 1000);
+		ASSERT_SHARE(result.backend_bound, 4000);
+		ASSERT_SHARE(result.bad_speculation, 1000);
+		ASSERT_SHARE(result.retiring, 4000);
+		ASSERT_EQ(result.flags, width < 5 ? EL0PMU_TOPDOWN_SPLIT : 0);
 	}
 }
 
@@ -137,16 +137,16 @@ TEST(stalls_that_do_not_add_up_are_out_of_range)
 {
 	make_plan(0, 4, 6);
 	el0pmu_part_add(plan.part, (uint64_t[]){ 100, 160, 200, 200, 40, 100 });
-	CHECK_OK(el0pmu_plan_result(&plan, &result));
-	CHECK_EQ(result.flags, EL0PMU_TOPDOWN_OUT_OF_RANGE);
+	ASSERT_OK(el0pmu_plan_result(&plan, &result));
+	ASSERT_EQ(result.flags, EL0PMU_TOPDOWN_OUT_OF_RANGE);
 }
 
 TEST(events_that_count_nothing_give_no_result)
 {
 	make_plan(V2_R0P0, 0, 6);
 	el0pmu_part_add(plan.part, (uint64_t[]){ 1000, 0, 0, 0, 0, 0, 0 });
-	CHECK_FAILS(el0pmu_plan_result(&plan, &result), ENODATA, "counted nothing");
-	CHECK(isnan(result.frontend_bound) && isnan(result.retiring));
+	ASSERT_FAILS(el0pmu_plan_result(&plan, &result), ENODATA, "counted nothing");
+	ASSERT_TRUE(isnan(result.frontend_bound) && isnan(result.retiring));
 }
 
 static const char *stat_output(enum el0pmu_format format)
@@ -168,9 +168,9 @@ TEST(stat_prints_the_shares)
 	make_plan(0, 4, 3);
 	add_steady_load(&plan.part[0]);
 	add_steady_load(&plan.part[1]);
-	CHECK_OK(el0pmu_plan_result(&plan, &result));
-	CHECK_HAS(stat_output(EL0PMU_TABLE), "  backend bound        40.0% |############ ");
-	CHECK_HAS(stat_output(EL0PMU_CSV), "\"retiring\",0.400000,,,,,,\n\"topdown_split\",1,");
-	CHECK_HAS(stat_output(EL0PMU_JSON),
-		  "{\"formula\": \"generic\", \"split\": true, \"out_of_range\": false, \"frontend_bound\": 0.100000, \"backend_bound\": 0.400000, \"bad_speculation\": 0.100000, \"retiring\": 0.400000}}");
+	ASSERT_OK(el0pmu_plan_result(&plan, &result));
+	ASSERT_HAS(stat_output(EL0PMU_TABLE), "  backend bound        40.0% |############ ");
+	ASSERT_HAS(stat_output(EL0PMU_CSV), "\"retiring\",0.400000,,,,,,\n\"topdown_split\",1,");
+	ASSERT_HAS(stat_output(EL0PMU_JSON),
+		   "{\"formula\": \"generic\", \"split\": true, \"out_of_range\": false, \"frontend_bound\": 0.100000, \"backend_bound\": 0.400000, \"bad_speculation\": 0.100000, \"retiring\": 0.400000}}");
 }
