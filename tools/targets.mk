@@ -88,7 +88,7 @@ $(O)/examples/%: examples/%.cc $(LIBEL0PMU_STATIC)
 # Test programs, for tools/testing/vm/suites/{library,command}.py. Each file in a folder of
 # tests is one program, and $(O)/library-tests/FOLDER stands for them all.
 LIB_TESTS := tools/lib/el0pmu/tests
-TEST_FOLDERS := unit exact live slow
+TEST_FOLDERS := unit exact kvm live slow
 TEST_HELPERS := $(call tools_objects,$(LIB_TESTS)/test.c $(LIB_TESTS)/guest.c $(SELFTEST_LIB)/util.c)
 test_programs = $(patsubst $(LIB_TESTS)/%.c,$(O)/library-tests/%,$(wildcard $(LIB_TESTS)/$(1)/*.c))
 TEST_PROGRAMS := $(foreach folder,$(TEST_FOLDERS),$(call test_programs,$(folder)))

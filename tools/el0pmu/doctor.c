@@ -4,9 +4,11 @@
 #include <linux/el0pmu.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "doctor.h"
+#include "hypervisor.h"
 
 #define ACCESS_GID EL0PMU_PARAMETERS "/access_gid"
 
@@ -49,6 +51,24 @@ void finding(const char *check, enum verdict verdict, const char *fix, const cha
 	putchar('\n');
 }
 
+/* Without the interrupt a timer keeps counts exact, so nothing here fails. */
+static void check_interrupt(void)
+{
+	char state[8];
+
+	if (!el0pmu_read_text(state, sizeof(state), EL0PMU_SYSFS "/caps/interrupt"))
+		return;
+	if (!strcmp(state, "works"))
+		finding("interrupt", VERDICT_OK, NULL, "the PMU's overflow interrupt arrives");
+	else if (!strcmp(state, "none"))
+		finding("interrupt", VERDICT_OK, NULL,
+			"the firmware describes none; a timer keeps el0pmu's counts exact, but it cannot sample");
+	else
+		finding("interrupt", VERDICT_WARN,
+			"update the firmware, or correct the PMU's interrupt in the device tree or ACPI's MADT",
+			"the firmware describes a PMU interrupt that never arrives; a timer keeps el0pmu's counts exact, but it cannot sample, and the kernel's driver can lose counts");
+}
+
 static bool check_module(struct el0pmu_pmu *pmu)
 {
 	char host[128] = "none";
@@ -60,8 +80,10 @@ static bool check_module(struct el0pmu_pmu *pmu)
 	el0pmu_read_text(host, sizeof(host), EL0PMU_SYSFS "/caps/host");
 	finding("module", VERDICT_OK, NULL, "el0pmu is loaded; the kernel's driver beside it: %s",
 		host);
-	finding("pmu", VERDICT_OK, NULL, "%ld event counters of %ld bits, and one for cycles",
-		el0pmu_pmu_cap(pmu, "counters"), el0pmu_pmu_cap(pmu, "counter_width"));
+	finding("pmu", VERDICT_OK, NULL, "%ld event counters of %ld bits, and %s",
+		el0pmu_pmu_cap(pmu, "counters"), el0pmu_pmu_cap(pmu, "counter_width"),
+		el0pmu_pmu_cycle_counter_text(pmu));
+	check_interrupt();
 	return true;
 }
 
@@ -145,6 +167,20 @@ static bool check_permission(const struct el0pmu_pmu *pmu)
 	return !err;
 }
 
+/* A trial that cannot be made is left to the checks that follow, which will say why. */
+static bool check_hypervisor(const struct el0pmu_pmu *pmu)
+{
+	int traps = el0pmu_hypervisor_traps(pmu);
+
+	if (traps > 0)
+		finding("hypervisor", VERDICT_FAIL,
+			"on the host, boot Linux 6.4 or later, or boot with kvm-arm.mode=nvhe",
+			EL0PMU_HYPERVISOR_FAULT);
+	else if (!traps && pmu->is_el0pmu && el0pmu_may_be_kvm_guest())
+		finding("hypervisor", VERDICT_OK, NULL, "this VM's KVM host lets EL0 reads through");
+	return traps <= 0;
+}
+
 static void report_fallback(void)
 {
 	struct el0pmu_set *set;
@@ -170,11 +206,13 @@ int cmd_doctor(int argc, char **argv)
 
 	fputs(json ? "{\"checks\": [" : "", stdout);
 	loaded = check_module(&pmu);
-	if (check_paranoid(&pmu) && loaded && check_permission(&pmu)) {
+	if (check_paranoid(&pmu) && loaded && check_permission(&pmu) && check_hypervisor(&pmu)) {
 		check_free_counters(&pmu);
 		if (!failed)
 			check_counting();
 	} else {
+		if (!loaded && !el0pmu_pmu_find_kernel_at_el0(&pmu))
+			check_hypervisor(&pmu);
 		report_fallback();
 	}
 

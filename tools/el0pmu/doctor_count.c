@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The checks that use the counters, on every CPU that the caller may run on. */
 #include <glob.h>
+#include <linux/el0pmu.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,8 +71,8 @@ static void list_suspects(FILE *out)
 
 void check_free_counters(const struct el0pmu_pmu *pmu)
 {
-	bool cycle_counter = el0pmu_pmu_has_cycle_counter(pmu);
-	int total = el0pmu_pmu_counters(pmu) + cycle_counter, least = total, worst_cpu = 0;
+	const char *why_not = el0pmu_pmu_why_no_cycle_counter(pmu);
+	int total = el0pmu_pmu_counters(pmu) + !why_not, least = total, worst_cpu = 0;
 	char suspects[512] = "";
 	struct el0pmu_cpus allowed;
 	FILE *out;
@@ -90,13 +91,15 @@ void check_free_counters(const struct el0pmu_pmu *pmu)
 	}
 	sched_setaffinity(0, sizeof(allowed), allowed.mask);
 	if (!total) {
-		finding("counters", VERDICT_FAIL, "set the module's global_cycles to 0",
-			"global_cycles has this machine's only counter");
+		finding("counters", VERDICT_FAIL,
+			el0pmu_read_number(1, EL0PMU_SYSFS "/caps/cycle_counter") ?
+			"set the module's global_cycles to 0" : "give the VM some event counters",
+			"this machine has no event counters, and %s", why_not);
 		return;
 	}
 	if (least == total) {
-		finding("counters", VERDICT_OK, NULL, "a set can have all %d on each CPU%s", total,
-			cycle_counter ? "" : "; global_cycles has the cycle counter");
+		finding("counters", VERDICT_OK, NULL, "a set can have all %d on each CPU%s%s",
+			total, why_not ? "; " : "", why_not ?: "");
 		return;
 	}
 	out = fmemopen(suspects, sizeof(suspects) - 1, "w");

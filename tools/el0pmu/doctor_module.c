@@ -56,6 +56,25 @@ static void scan_log(struct log *log)
 	close(kmsg);
 }
 
+static bool said_no_pmu(const struct log *log)
+{
+	return strstr(log->from_module, "no CPU has a PMUv3");
+}
+
+/* The module tries the PMU as it loads. Its only other line with this word names a driver. */
+static bool said_pmu_is_fake(const struct log *log)
+{
+	return strstr(log->from_module, "PMUv3") && !strstr(log->from_module, "PMUv3 driver") &&
+	       !said_no_pmu(log);
+}
+
+static bool under_xen(void)
+{
+	char type[8];
+
+	return el0pmu_read_text(type, sizeof(type), "/sys/hypervisor/type") && !strcmp(type, "xen");
+}
+
 static void diagnose_hardware(const struct log *log)
 {
 	struct el0pmu_pmu kernel;
@@ -65,11 +84,17 @@ static void diagnose_hardware(const struct log *log)
 		"this is not an arm64 program");
 	return;
 #endif
-	if (!el0pmu_pmu_find_kernel(&kernel))
+	if (said_pmu_is_fake(log))
+		finding("pmu", VERDICT_FAIL, FIX_PMU,
+			"the CPU advertises a PMU, but %s does not provide one",
+			under_xen() ? "Xen" : "the hypervisor or the firmware");
+	else if (!el0pmu_pmu_find_kernel(&kernel))
 		finding("pmu", VERDICT_OK, NULL, "the kernel's driver has found %s",
 			kernel.cluster[0].name);
-	else if (strstr(log->from_module, "no CPU has a PMUv3"))
+	else if (said_no_pmu(log))
 		finding("pmu", VERDICT_FAIL, FIX_PMU, "this machine has no PMU");
+	else if (under_xen())
+		finding("pmu", VERDICT_FAIL, FIX_PMU, "Xen gives this domain no PMU");
 	else
 		finding("pmu", VERDICT_FAIL,
 			"on a board, load el0pmu, which needs no firmware description; otherwise "
@@ -116,7 +141,9 @@ void diagnose_missing_module(void)
 
 	scan_log(&log);
 	if (*log.from_module)
-		finding("module", VERDICT_FAIL, "mend that, and load it again",
+		finding("module", VERDICT_FAIL,
+			said_no_pmu(&log) || said_pmu_is_fake(&log) ?
+			"it cannot load until the machine has a PMU" : "mend that, and load it again",
 			"el0pmu is not loaded; it last said \"%s\"", log.from_module);
 	else
 		finding("module", VERDICT_FAIL, FIX_LOAD, "el0pmu is not loaded");

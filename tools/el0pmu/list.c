@@ -25,9 +25,10 @@ static void print_machine(const struct el0pmu_pmu *pmu)
 	if (counters < 0)
 		printf("counters: unknown: %s\n", el0pmu_error());
 	else if (width)
-		printf("counters: %d of %ld bits, and one for cycles\n", counters, width);
+		printf("counters: %d of %ld bits, and %s\n", counters, width,
+		       el0pmu_pmu_cycle_counter_text(pmu));
 	else
-		printf("counters: %d, and one for cycles\n", counters);
+		printf("counters: %d, and %s\n", counters, el0pmu_pmu_cycle_counter_text(pmu));
 
 	if (el0pmu_plan_make(&plan, pmu))
 		printf("top-down: %s\n", el0pmu_error());

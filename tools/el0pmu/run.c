@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "hypervisor.h"
 
 static const char usage[] =
 	"Usage: el0pmu run [--own-pmu] [--kernel] [--] COMMAND [ARGUMENT]...\n"
@@ -64,6 +65,8 @@ static _Noreturn void keep_event(const struct el0pmu_pmu *pmu, struct perf_event
 
 	/* The command is asleep while its event is opened; only a running task shows a refusal. */
 	close(open_event(pmu, attr, 0));
+	if (el0pmu_hypervisor_traps(pmu) > 0)
+		die(EL0PMU_HYPERVISOR_FAULT "; see 'el0pmu doctor'");
 	child = child_fork(command);
 	event = open_event(pmu, attr, child.pid);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);

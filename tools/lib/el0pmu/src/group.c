@@ -67,29 +67,52 @@ void el0pmu_group_close(struct el0pmu_group *group)
 	}
 }
 
-int el0pmu_pmu_counters(const struct el0pmu_pmu *pmu)
+/* The kernel's driver tells what it has only by refusing a group that is too large. */
+static int largest_group_of(const struct el0pmu_pmu *pmu, uint16_t number)
 {
 	struct el0pmu_event events[EL0PMU_MAX_EVENTS];
 	struct el0pmu_group group;
-	int err, counters;
+	int err, size;
+
+	for (unsigned int i = 0; i < EL0PMU_MAX_EVENTS; i++)
+		events[i] = (struct el0pmu_event){ .number = number, .raw = 1, .user = 1 };
+	err = open_events(&group, pmu, events, EL0PMU_MAX_EVENTS, 0, 0);
+	size = group.size;
+	el0pmu_group_close(&group);
+	return err && err != -EINVAL ? err : size;
+}
+
+int el0pmu_pmu_counters(const struct el0pmu_pmu *pmu)
+{
+	return pmu->is_el0pmu ? el0pmu_pmu_cap(pmu, "counters") : largest_group_of(pmu, NOT_CYCLES);
+}
+
+static bool avoids_cycle_counter(const struct el0pmu_pmu *pmu)
+{
+	int cycles;
 
 	if (pmu->is_el0pmu)
-		return el0pmu_pmu_cap(pmu, "counters");
+		return !el0pmu_read_number(1, EL0PMU_SYSFS "/caps/cycle_counter");
+	cycles = largest_group_of(pmu, EL0PMU_EVENT_CYCLES);
+	return cycles >= 0 && cycles == el0pmu_pmu_counters(pmu);
+}
 
-	/* The kernel's driver tells only by refusing a group that is too large. */
-	for (unsigned int i = 0; i < EL0PMU_MAX_EVENTS; i++)
-		events[i] = (struct el0pmu_event){ .number = NOT_CYCLES, .raw = 1, .user = 1 };
-	err = open_events(&group, pmu, events, EL0PMU_MAX_EVENTS, 0, 0);
-	counters = group.size;
-	el0pmu_group_close(&group);
-	return err && err != -EINVAL ? err : counters;
+const char *el0pmu_pmu_why_no_cycle_counter(const struct el0pmu_pmu *pmu)
+{
+	char global[4] = "N";
+
+	if (avoids_cycle_counter(pmu))
+		return "cycles take one of them: the cycle counter is avoided here, as on SMT cores";
+	if (pmu->is_el0pmu)
+		el0pmu_read_text(global, sizeof(global), EL0PMU_PARAMETERS "/global_cycles");
+	return *global == 'N' ? NULL : "global_cycles has the cycle counter";
 }
 
 static int check_size(const struct el0pmu_pmu *pmu, const struct el0pmu_event *events,
 		      unsigned int size)
 {
 	int counters = el0pmu_pmu_counters(pmu), needed = size;
-	bool cycle_counter = el0pmu_pmu_has_cycle_counter(pmu);
+	bool cycle_counter = !el0pmu_pmu_why_no_cycle_counter(pmu);
 
 	for (unsigned int i = 0; i < size; i++)
 		if (cycle_counter && events[i].number == EL0PMU_EVENT_CYCLES)
@@ -98,7 +121,7 @@ static int check_size(const struct el0pmu_pmu *pmu, const struct el0pmu_event *e
 		return 0;
 	return el0pmu_fail(E2BIG, "the set needs %d event counter%s, but this machine has %d, and %s",
 			   needed, needed == 1 ? "" : "s", counters,
-			   cycle_counter ? "one for cycles" : "global_cycles has the cycle counter");
+			   el0pmu_pmu_cycle_counter_text(pmu));
 }
 
 int el0pmu_group_open(struct el0pmu_group *group, const struct el0pmu_pmu *pmu,

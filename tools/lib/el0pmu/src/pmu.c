@@ -4,10 +4,15 @@
 #include <limits.h>
 #include <linux/el0pmu.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "pmu.h"
+
+/* The type registers hold 10 bits of an event's number, and 16 from PMUv3p1 on. */
+#define EVENT_MAX_V3	0x3ff
+#define EVENT_MAX_V3P1	0xffff
 
 int el0pmu_allowed_cpus(struct el0pmu_cpus *cpus)
 {
@@ -36,6 +41,22 @@ int el0pmu_pmu_find_el0pmu(struct el0pmu_pmu *pmu)
 	return 0;
 }
 
+/* Where the kernel's driver has no PMU, el0pmu takes its usual name too, for perf and DPDK. */
+static bool is_alias_of_el0pmu(const char *name)
+{
+	char host[8];
+
+	return !strcmp(name, "armv8_pmuv3") &&
+	       el0pmu_read_text(host, sizeof(host), EL0PMU_SYSFS "/caps/host") &&
+	       !strcmp(host, "none");
+}
+
+static bool is_kernel_driver(const char *name)
+{
+	return (!strncmp(name, "armv8_", 6) || !strncmp(name, "armv9_", 6)) &&
+	       !is_alias_of_el0pmu(name);
+}
+
 int el0pmu_pmu_find_kernel(struct el0pmu_pmu *pmu)
 {
 	DIR *devices = opendir(EL0PMU_DEVICES);
@@ -46,7 +67,7 @@ int el0pmu_pmu_find_kernel(struct el0pmu_pmu *pmu)
 	if (!devices)
 		return el0pmu_fail(ENODEV, "cannot list " EL0PMU_DEVICES ": %m");
 	while ((entry = readdir(devices)))
-		if (!strncmp(entry->d_name, "armv8_", 6) || !strncmp(entry->d_name, "armv9_", 6))
+		if (is_kernel_driver(entry->d_name))
 			all &= add_cluster(pmu, entry->d_name);
 	closedir(devices);
 
@@ -57,9 +78,44 @@ int el0pmu_pmu_find_kernel(struct el0pmu_pmu *pmu)
 	return 0;
 }
 
+int el0pmu_pmu_find_kernel_at_el0(struct el0pmu_pmu *pmu)
+{
+	int err = el0pmu_pmu_find_kernel(pmu);
+
+	if (err)
+		return err;
+	if (el0pmu_read_number(0, EL0PMU_SYSCTL "/perf_user_access") != 1)
+		return el0pmu_fail(EOPNOTSUPP, "the kernel's driver allows EL0 reads only with kernel.perf_user_access=1, from Linux 5.17");
+	/* A count would stop, and a read trap, on every cluster but one. */
+	if (pmu->clusters > 1)
+		return el0pmu_fail(EOPNOTSUPP, "the kernel's driver cannot follow a reader between kinds of core; load el0pmu");
+	return 0;
+}
+
 int el0pmu_pmu_find_any(struct el0pmu_pmu *pmu)
 {
 	return el0pmu_pmu_find_el0pmu(pmu) ? el0pmu_pmu_find_kernel(pmu) : 0;
+}
+
+/*
+ * The kernel's driver neither checks this limit nor shows the PMU's version, and a core
+ * that drops a number's top bits counts some other event. Without the module, go by the
+ * architecture: Armv8.1 requires PMUv3p1, and a CPU with none of its instructions is older.
+ */
+static long highest_event(void)
+{
+	long fallback = EVENT_MAX_V3P1;
+
+#ifdef __aarch64__
+	if (!(getauxval(AT_HWCAP) & (HWCAP_ATOMICS | HWCAP_ASIMDRDM)))
+		fallback = EVENT_MAX_V3;
+#endif
+	return el0pmu_read_number(fallback, EL0PMU_SYSFS "/caps/event_max");
+}
+
+static bool fits_type_register(unsigned int number)
+{
+	return number <= EVENT_MAX_V3 || number <= highest_event();
 }
 
 bool el0pmu_pmu_has(const struct el0pmu_pmu *pmu, unsigned int number)
@@ -67,6 +123,8 @@ bool el0pmu_pmu_has(const struct el0pmu_pmu *pmu, unsigned int number)
 	const char *name = el0pmu_common_name(number);
 	char path[160];
 
+	if (!fits_type_register(number))
+		return false;
 	/* The architecture requires cycles, which saves most sets a look-up. */
 	if (!name || number == EL0PMU_EVENT_CYCLES)
 		return true;
@@ -81,6 +139,9 @@ bool el0pmu_pmu_has(const struct el0pmu_pmu *pmu, unsigned int number)
 
 int el0pmu_pmu_resolve(const struct el0pmu_pmu *pmu, const struct el0pmu_event *event)
 {
+	if (!fits_type_register(event->number))
+		return el0pmu_fail(ENOENT, "this machine's CPUs do not all count '%s': it is event %#x, and theirs end at %#lx",
+				   event->name, event->number, highest_event());
 	/* Some cores count events that they do not declare, so a number is trusted. */
 	if (event->raw || el0pmu_pmu_has(pmu, event->number))
 		return event->number;
@@ -101,15 +162,6 @@ long el0pmu_pmu_cap(const struct el0pmu_pmu *pmu, const char *name)
 		least = MIN(least, cap);
 	}
 	return least;
-}
-
-bool el0pmu_pmu_has_cycle_counter(const struct el0pmu_pmu *pmu)
-{
-	char value[4] = "N";
-
-	if (pmu->is_el0pmu)
-		el0pmu_read_text(value, sizeof(value), EL0PMU_PARAMETERS "/global_cycles");
-	return *value == 'N';
 }
 
 static int fail_access(const struct el0pmu_pmu *pmu, const struct perf_event_attr *attr, int err)
@@ -138,6 +190,8 @@ int el0pmu_event_open(const struct el0pmu_pmu *pmu, struct perf_event_attr *attr
 		return fd;
 	if (errno == EACCES || errno == EPERM)
 		return fail_access(pmu, attr, errno);
+	if (errno == EBUSY && !attr->exclusive)
+		return el0pmu_fail(EBUSY, "this thread has been given the whole PMU, as by 'el0pmu run --own-pmu', and so can open no events on it");
 	return el0pmu_fail(errno, "%s refused event %#llx: %m", pmu->cluster[0].name,
 			   (unsigned long long)attr->config);
 }

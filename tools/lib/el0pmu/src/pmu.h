@@ -42,7 +42,10 @@ int el0pmu_pmu_find_el0pmu(struct el0pmu_pmu *pmu);
 int el0pmu_pmu_find_kernel(struct el0pmu_pmu *pmu);
 int el0pmu_pmu_find_any(struct el0pmu_pmu *pmu);
 
-/* False only for a common event that some CPU declares it lacks. */
+/* The kernel's driver, or -EOPNOTSUPP if it cannot serve a thread that reads at EL0. */
+int el0pmu_pmu_find_kernel_at_el0(struct el0pmu_pmu *pmu);
+
+/* False for a common event that some CPU declares it lacks, or a number too high for one. */
 bool el0pmu_pmu_has(const struct el0pmu_pmu *pmu, unsigned int number);
 
 /* The number to count for @event, or -ENOENT. */
@@ -54,8 +57,14 @@ long el0pmu_pmu_cap(const struct el0pmu_pmu *pmu, const char *name);
 /* Event counters, without the cycle counter, or a negative errno. */
 int el0pmu_pmu_counters(const struct el0pmu_pmu *pmu);
 
-/* False while the module keeps it for global_cycles. */
-bool el0pmu_pmu_has_cycle_counter(const struct el0pmu_pmu *pmu);
+/* Why a cycles event must take an event counter, or NULL if it can have the cycle counter. */
+const char *el0pmu_pmu_why_no_cycle_counter(const struct el0pmu_pmu *pmu);
+
+/* The words that follow a number of event counters: "one for cycles", or why there is none. */
+static inline const char *el0pmu_pmu_cycle_counter_text(const struct el0pmu_pmu *pmu)
+{
+	return el0pmu_pmu_why_no_cycle_counter(pmu) ?: "one for cycles";
+}
 
 /* perf_event_open(2) on any CPU. A failure's message names the remedy. */
 int el0pmu_event_open(const struct el0pmu_pmu *pmu, struct perf_event_attr *attr, pid_t pid,

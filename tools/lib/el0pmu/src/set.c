@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "hypervisor.h"
 #include "set.h"
 #include "stubs.h"
 
@@ -85,18 +86,14 @@ static int allow_inline_reads(struct set *set)
 #define allow_inline_reads(set)	0
 #endif
 
-static int find_kernel_at_el0(struct el0pmu_pmu *pmu)
+/* When in doubt too, EL0 reads are given up for the next back end. */
+static int check_hypervisor(const struct el0pmu_pmu *pmu)
 {
-	int err = el0pmu_pmu_find_kernel(pmu);
+	int traps = el0pmu_hypervisor_traps(pmu);
 
-	if (err)
-		return err;
-	if (el0pmu_read_number(0, EL0PMU_SYSCTL "/perf_user_access") != 1)
-		return el0pmu_fail(EOPNOTSUPP, "the kernel's driver allows EL0 reads only with kernel.perf_user_access=1, from Linux 5.17");
-	/* A count would stop, and a read trap, on every cluster but one. */
-	if (pmu->clusters > 1)
-		return el0pmu_fail(EOPNOTSUPP, "the kernel's driver cannot follow a reader between kinds of core; load el0pmu");
-	return el0pmu_guard_install();
+	if (traps > 0)
+		return el0pmu_fail(EOPNOTSUPP, EL0PMU_HYPERVISOR_FAULT "; see 'el0pmu doctor'");
+	return traps ? -EOPNOTSUPP : 0;
 }
 
 static int start(struct set *set)
@@ -107,8 +104,10 @@ static int start(struct set *set)
 
 	if (set->backend == EL0PMU_BACKEND_EL0PMU)
 		err = el0pmu_pmu_find_el0pmu(&pmu);
+	else if (set->backend == EL0PMU_BACKEND_KERNEL)
+		err = el0pmu_pmu_find_kernel_at_el0(&pmu) ?: el0pmu_guard_install();
 	else
-		err = at_el0 ? find_kernel_at_el0(&pmu) : el0pmu_pmu_find_any(&pmu);
+		err = el0pmu_pmu_find_any(&pmu);
 	if (err)
 		return err;
 
@@ -120,7 +119,7 @@ static int start(struct set *set)
 	if (!err)
 		err = el0pmu_group_enable(&set->group);
 	if (!err && at_el0)
-		err = allow_inline_reads(set);
+		err = check_hypervisor(&pmu) ?: allow_inline_reads(set);
 	if (err)
 		stop(set);
 	return err;

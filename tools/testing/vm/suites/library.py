@@ -99,6 +99,23 @@ def run_tests(
         check_reports(t, outcome.files)
 
 
+def in_kvm(t: Tester, machine: Machine, command: str) -> None:
+    payload = Payload(files={"/test": build(t, STATIC, "library-tests/kvm/host")})
+    t.guest(machine, f"{PREPARE['kernel']} && {command}", payload)
+
+
+def faulty_kvm(t: Tester) -> None:
+    """Debian's 6.1 makes its guests' EL0 reads trap, whichever driver they use."""
+    command = "/test -v syscall && insmod /el0pmu.ko && /test -v syscall"
+    in_kvm(t, Machine(icount=True, kvm_host="6.1"), command)
+
+
+def sound_kvm(machine: Machine, t: Tester) -> None:
+    # Under a named host, QEMU lets a guest's EL0 read the host's counters in place of its own.
+    choice = "-r not_kernel.el0pmu.every_process_chooses_alike" if machine.kvm_host else "-v el0pmu"
+    in_kvm(t, machine, f"insmod /el0pmu.ko && /test {choice}")
+
+
 def examples(t: Tester) -> None:
     t.make(f"O={STATIC}", *OPTIONS[STATIC], "examples")
     t.make(f"O={HARDENED}", *OPTIONS[HARDENED], "tools")
@@ -135,6 +152,8 @@ def jobs() -> Iterator[Job]:
     yield Job("interface", interface)
     yield Job("examples", examples)
     yield Job("6.12-n1", partial(exact, Machine(cpu="neoverse-n1", icount=True), every))
+    yield Job("6.1-a53", partial(exact, Machine("6.1", cpu="cortex-a53", icount=True), every))
+    yield Job("kvm-6.1", faulty_kvm)
     yield Job("6.12-smp", partial(live, Machine(smp=2), every))
 
     clusters = Machine(cpu="cortex-a53", smp=2, pmu_node="clusters")
@@ -144,7 +163,9 @@ def jobs() -> Iterator[Job]:
         "6.12-clusters": partial(live, clusters, no_kernel),
         "6.12-wrap": partial(run_tests, "slow", Machine(cpu="cortex-a53"), ["kernel", "el0pmu"]),
         "5.10-a53": partial(exact, Machine("5.10", cpu="cortex-a53", icount=True), no_kernel),
-        "6.1-a53": partial(exact, Machine("6.1", cpu="cortex-a53", icount=True), every),
+        "kvm": partial(sound_kvm, Machine(icount=True, in_kvm=True)),
+        "kvm-6.12": partial(sound_kvm, Machine(icount=True, kvm_host="6.12")),
+        "kvm-6.1-nvhe": partial(sound_kvm, Machine(cpu="cortex-a53", icount=True, kvm_host="6.1")),
         "7.3": partial(exact, Machine("7.3", icount=True), every),
     }.items():
         yield Job(name, run, quick=False)

@@ -96,6 +96,21 @@ TEST_F(any, bad_arguments_are_refused)
 	ASSERT_EQ(counts[1], 42);
 }
 
+/* Of the cores that these tests run on, only the Cortex-A53 is older than PMUv3p1. */
+TEST_F(any, an_event_too_high_for_the_core_is_refused_by_name)
+{
+	long midr = file_number("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
+
+	el0pmu_close(open_set("cycles,r3ff", 0));
+	if ((midr & 0xff00fff0) != 0x4100d030) {
+		open_set("cycles,sve_inst_spec,r400,rffff", 0);
+		return;
+	}
+	ASSERT_FAILS(el0pmu_open(&set, "cycles,sve_inst_spec", backend), ENOENT,
+		     "'sve_inst_spec': it is event 0x8006, and theirs end at 0x3ff");
+	ASSERT_FAILS(el0pmu_open(&set, "r400", backend | EL0PMU_SHARE), ENOENT, "'r400'");
+}
+
 TEST_F(any, closing_and_failing_leave_nothing)
 {
 	int descriptors = open_descriptors();
