@@ -102,7 +102,7 @@ const char *el0pmu_pmu_why_no_cycle_counter(const struct el0pmu_pmu *pmu)
 	char global[4] = "N";
 
 	if (avoids_cycle_counter(pmu))
-		return "cycles take one of them: the cycle counter is avoided here, as on SMT cores";
+		return "cycles take one of them: the cycle counter is avoided, as on SMT cores";
 	if (pmu->is_el0pmu)
 		el0pmu_read_text(global, sizeof(global), EL0PMU_PARAMETERS "/global_cycles");
 	return *global == 'N' ? NULL : "global_cycles has the cycle counter";
