@@ -104,8 +104,9 @@ int el0pmu_read_times(struct set *set, uint64_t *enabled, uint64_t *running)
 	struct el0pmu_reading reading;
 	int err;
 
-	if (set->public.thread_ && times_from_page(set->public.page_[0], enabled, running))
-		return 0;
+	for (int i = 0; i < TRIES && set->public.thread_; i++)
+		if (times_from_page(set->public.page_[0], enabled, running))
+			return 0;
 	err = read_by_syscall(set, &reading);
 	if (!err) {
 		*enabled = reading.enabled;
