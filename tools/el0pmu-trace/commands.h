@@ -14,7 +14,7 @@ struct options {
 	struct symbol_paths symbol_paths;
 };
 
-/* Each prints its report. diag_failed() then says whether the input was sound. */
+/* Each prints its report. diag_failed() then says whether the input was intact. */
 void spe_command(struct input *input, const struct options *options);
 void etm_command(struct input *input, const struct options *options);
 

@@ -8,25 +8,34 @@ static struct diag {
 	const char *name;
 	u64 size;
 	u64 next_progress;
+	bool show_progress;
 	bool progress_on_screen;
 	bool failed;
+	bool doubtful;
 	struct array notes;
 } diag;
 
-void diag_begin(const char *name, u64 size, bool show_progress)
+void diag_begin(const char *name, bool show_progress)
 {
 	diag = (struct diag){
 		.name = text_escape(name, FORMAT_TABLE),
-		.size = size,
-		.next_progress = show_progress ? PROGRESS_STEP : UINT64_MAX,
+		.next_progress = UINT64_MAX,
+		.show_progress = show_progress,
 	};
+}
+
+static void clear_progress(void)
+{
+	if (diag.progress_on_screen)
+		fputs("\r\033[K", stderr);
+	diag.progress_on_screen = false;
 }
 
 void diag_error(u64 offset, const char *format, ...)
 {
 	va_list args;
 
-	diag_clear_progress();
+	clear_progress();
 	va_start(args, format);
 	fprintf(stderr, "el0pmu-trace: %s: offset %" PRIu64 ": %s\n", diag.name, offset,
 		pool_vprintf(format, args));
@@ -41,12 +50,26 @@ bool diag_failed(void)
 
 void diag_note(const char *format, ...)
 {
-	const char **note = array_push(&diag.notes, sizeof(*note));
 	va_list args;
 
 	va_start(args, format);
-	*note = pool_vprintf(format, args);
+	ARRAY_APPEND(&diag.notes, pool_vprintf(format, args));
 	va_end(args);
+}
+
+void diag_doubt(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	ARRAY_APPEND(&diag.notes, pool_vprintf(format, args));
+	va_end(args);
+	diag.doubtful = true;
+}
+
+bool diag_sound(void)
+{
+	return !diag.failed && !diag.doubtful;
 }
 
 const char *const *diag_notes(size_t *count)
@@ -66,6 +89,12 @@ void diag_print_notes(FILE *stream)
 			text_escape(notes[i], FORMAT_TABLE));
 }
 
+void diag_begin_pass(u64 size)
+{
+	diag.size = size;
+	diag.next_progress = diag.show_progress ? PROGRESS_STEP : UINT64_MAX;
+}
+
 void diag_progress(u64 offset)
 {
 	if (offset < diag.next_progress)
@@ -80,9 +109,8 @@ void diag_progress(u64 offset)
 		fprintf(stderr, "\rread %.0f MB", offset / 1e6);
 }
 
-void diag_clear_progress(void)
+void diag_end_pass(void)
 {
-	if (diag.progress_on_screen)
-		fputs("\r\033[K", stderr);
-	diag.progress_on_screen = false;
+	diag.next_progress = UINT64_MAX;
+	clear_progress();
 }

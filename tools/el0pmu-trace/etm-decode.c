@@ -12,10 +12,20 @@
 /* TRBE's driver fills the gaps in its buffer with these. */
 #define IGNORE_PACKET		0x70
 
+/*
+ * ETE's instrumentation packet, which the TRCIT instruction makes. OpenCSD knows
+ * it only from 1.4 on. Before that it takes the header for a bad packet and the
+ * payload for further ones, so we stop it there and keep the payload from it.
+ */
+#define INSTRUMENTATION_HEADER	0x09
+#define INSTRUMENTATION_PAYLOAD	9
+
 /* The packets of one unit. */
 struct channel {
 	struct etm *etm;
 	struct etm_unit *unit;
+	dcd_tree_handle_t tree;	/* if it has one to itself */
+	u32 to_skip;		/* bytes of an instrumentation packet */
 	bool damaged;		/* since the last synchronisation packet */
 	bool executed;		/* in this run, which may otherwise be filtered out */
 	bool has_thread;
@@ -27,7 +37,8 @@ struct channel {
 /* An OpenCSD tree: for all units of a sink, or for one unformatted stream. */
 struct decoder {
 	dcd_tree_handle_t tree;
-	bool has_channels;
+	struct channel *channel;	/* any one, or NULL */
+	struct array relayed;		/* the trees that its channels have to themselves */
 	unsigned char any_id;
 };
 
@@ -136,6 +147,7 @@ static bool is_packet(struct channel *channel, ocsd_datapath_op_t operation)
 	if (operation == OCSD_OP_RESET) {
 		forget_thread(channel);
 		channel->damaged = false;
+		channel->to_skip = 0;
 	}
 	return operation == OCSD_OP_DATA;
 }
@@ -149,6 +161,12 @@ static void on_etmv4(const void *context, const ocsd_datapath_op_t operation,
 
 	if (!is_packet(channel, operation))
 		return;
+	if (packet->type == ETM4_PKT_I_RESERVED && *bytes == INSTRUMENTATION_HEADER &&
+	    channel->unit->protocol == ETM_ETE) {
+		channel->to_skip = INSTRUMENTATION_PAYLOAD;
+		on_packet(channel, (struct meaning){ .executed = true }, size, index);
+		return;
+	}
 	on_packet(channel, (struct meaning){
 		.unsynced = packet->type == ETM4_PKT_I_NOTSYNC ||
 			    (packet->type == ETM4_PKT_I_INCOMPLETE_EOT && !channel->bytes),
@@ -210,8 +228,51 @@ static void on_ptm(const void *context, const ocsd_datapath_op_t operation,
 	}, size, index);
 }
 
-static void add_channel(struct etm *etm, struct decoder *decoder, struct etm_unit *unit, u8 id)
+/* Only this callback, which follows on_etmv4(), can stop OpenCSD. */
+static ocsd_datapath_resp_t pause_for_skip(const void *context, const ocsd_datapath_op_t operation,
+					   const ocsd_trc_index_t index, const void *packet)
 {
+	const struct channel *channel = context;
+
+	return channel->to_skip ? OCSD_RESP_WAIT : OCSD_RESP_CONT;
+}
+
+/* Feeds a channel's own tree. Returns how many bytes were used, or 0 on an error. */
+static u32 feed_channel(struct channel *channel, ocsd_trc_index_t index, const u8 *bytes, u32 size)
+{
+	u32 used = MIN(size, channel->to_skip);
+
+	channel->to_skip -= used;
+	if (used)
+		on_packet(channel, (struct meaning){}, used, index);
+	else
+		ocsd_dt_process_data(channel->tree, OCSD_OP_DATA, index, size, bytes, &used);
+	return used;
+}
+
+/*
+ * No bytes can be kept from a unit in the middle of a sink's frames. So for ETE,
+ * the sink's tree only passes the unit's bytes on to the channel's own tree.
+ */
+static void relay(const void *context, const ocsd_datapath_op_t operation,
+		  const ocsd_trc_index_t index, const void *packet, const uint32_t size,
+		  const uint8_t *bytes)
+{
+	struct channel *channel = (void *)context;
+
+	if (operation != OCSD_OP_DATA) {
+		ocsd_dt_process_data(channel->tree, operation, index, 0, NULL, NULL);
+		return;
+	}
+	for (u32 done = 0; done < size;)
+		done += feed_channel(channel, index + done, bytes + done, size - done) ?: 1;
+}
+
+/* Makes @tree split the bytes of @id for @channel, or only pass them on to it. */
+static ocsd_err_t attach(dcd_tree_handle_t tree, struct channel *channel, u8 id,
+			 unsigned char *handle)
+{
+	const struct etm_unit *unit = channel->unit;
 	const ocsd_etmv3_cfg etmv3 = {
 		.reg_idr = unit->idr, .reg_ctrl = unit->config, .reg_ccer = unit->ccer,
 		.reg_trc_id = id, .arch_ver = ARCH_V7, .core_prof = profile_CortexA,
@@ -236,15 +297,33 @@ static void add_channel(struct etm *etm, struct decoder *decoder, struct etm_uni
 		/* One packet processor does both, and 1.3's C interface lacks ETE's name. */
 		[ETM_ETE] = { OCSD_BUILTIN_DCD_ETMV4I, &etmv4, on_etmv4 },
 	}, *protocol = &protocols[unit->protocol];
-	struct channel *channel = pool_alloc(sizeof(*channel));
-	unsigned char handle;
+	const bool own = tree == channel->tree, relayed = channel->tree && !own;
 	ocsd_err_t error;
 
-	*channel = (struct channel){ .etm = etm, .unit = unit };
-	error = ocsd_dt_create_decoder(decoder->tree, protocol->name, OCSD_CREATE_FLG_PACKET_PROC,
-				       protocol->config, &handle) ?:
-		ocsd_dt_attach_packet_callback(decoder->tree, handle, OCSD_C_API_CB_PKT_MON,
-					       protocol->monitor, channel);
+	error = ocsd_dt_create_decoder(tree, protocol->name, OCSD_CREATE_FLG_PACKET_PROC,
+				       protocol->config, handle) ?:
+		ocsd_dt_attach_packet_callback(tree, *handle, OCSD_C_API_CB_PKT_MON,
+					       relayed ? relay : protocol->monitor, channel);
+	if (error || !own || unit->protocol != ETM_ETE)
+		return error;
+	return ocsd_dt_attach_packet_callback(tree, *handle, OCSD_C_API_CB_PKT_SINK,
+					      pause_for_skip, channel);
+}
+
+static void add_channel(struct etm *etm, struct decoder *decoder, struct etm_unit *unit, u8 id,
+			bool formatted)
+{
+	struct channel *channel = pool_alloc(sizeof(*channel));
+	ocsd_err_t error = OCSD_OK;
+	unsigned char handle;
+
+	*channel = (struct channel){ etm, unit, formatted ? NULL : decoder->tree };
+	if (formatted && unit->protocol == ETM_ETE) {
+		channel->tree = must_have(ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0));
+		ARRAY_APPEND(&decoder->relayed, channel->tree);
+		error = attach(channel->tree, channel, id, &handle);
+	}
+	error = error ?: attach(decoder->tree, channel, id, &handle);
 	if (error) {
 		char reason[128];
 
@@ -254,7 +333,7 @@ static void add_channel(struct etm *etm, struct decoder *decoder, struct etm_uni
 		return;
 	}
 	decoder->any_id = handle;
-	decoder->has_channels = true;
+	decoder->channel = channel;
 }
 
 static struct decoder *formatted_decoder(struct etm *etm, u32 sink)
@@ -279,7 +358,7 @@ static struct decoder *formatted_decoder(struct etm *etm, u32 sink)
 				   "damaged: CPU %" PRId32 " has another CPU's trace ID, %#x",
 				   units[i]->cpu, id);
 		else
-			add_channel(etm, decoder, units[i], id);
+			add_channel(etm, decoder, units[i], id, true);
 		taken[id] = true;
 	}
 	return decoder;
@@ -292,7 +371,7 @@ static struct decoder *unformatted_decoder(struct etm *etm, struct etm_unit *uni
 	if (!decoder->tree) {
 		decoder->tree = must_have(ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0));
 		/* The stream has no IDs, but OpenCSD wants a valid one. */
-		add_channel(etm, decoder, unit, 1);
+		add_channel(etm, decoder, unit, 1, false);
 	}
 	return decoder;
 }
@@ -306,12 +385,14 @@ void etm_release_decoders(struct etm *etm)
 
 		if (!decoder->tree)
 			continue;
-		if (decoder->has_channels &&
+		if (decoder->channel &&
 		    !ocsd_dt_get_decode_stats(decoder->tree, decoder->any_id, &statistics)) {
 			etm->counts.strange += statistics->demux.no_id_bytes;
 			etm->counts.unsynced += statistics->demux.unknown_id_bytes;
 		}
 		ocsd_destroy_dcd_tree(decoder->tree);
+		for (size_t i = 0; i < decoder->relayed.count; i++)
+			ocsd_destroy_dcd_tree(((dcd_tree_handle_t *)decoder->relayed.items)[i]);
 		*decoder = (struct decoder){};
 	}
 }
@@ -328,10 +409,14 @@ static size_t feed(struct etm *etm, struct decoder *decoder, const u8 *bytes, si
 		   size_t step)
 {
 	const u64 offset = etm->fragment->input->offset;
-	ocsd_datapath_resp_t response;
+	ocsd_datapath_resp_t response = OCSD_RESP_CONT;
 	u32 used = 0;
 
-	response = ocsd_dt_process_data(decoder->tree, OCSD_OP_DATA, offset, size, bytes, &used);
+	if (decoder->tree == decoder->channel->tree)
+		used = feed_channel(decoder->channel, offset, bytes, size);
+	else
+		response = ocsd_dt_process_data(decoder->tree, OCSD_OP_DATA, offset, size, bytes,
+						&used);
 	if (OCSD_DATA_RESP_IS_CONT(response) && used)
 		return used;
 
@@ -355,7 +440,7 @@ static void skip_padding(struct fragment *fragment)
 		for (at = 0; at < size && bytes[at] == IGNORE_PACKET;)
 			at++;
 		/* perf itself pads a buffer to 8 bytes. */
-		if (size == fragment->left && size - at < 8)
+		if (size == fragment->left && size - at < AUX_BUFFER_ALIGNMENT)
 			at = size;
 		fragment_consume(fragment, at);
 	} while (at == size && fragment->left);
@@ -370,9 +455,8 @@ void etm_decode(void *context, struct fragment *fragment)
 	struct decoder *decoder = NULL;
 
 	etm->fragment = fragment;
-	if (etm->ids_changed)
+	if (etm_update_ids(etm, fragment->time))
 		etm_release_decoders(etm);
-	etm->ids_changed = false;
 	if (!formatted && !fragment->announced)
 		skip_padding(fragment);
 
@@ -387,7 +471,7 @@ void etm_decode(void *context, struct fragment *fragment)
 		size_t size;
 		const u8 *bytes = fragment_peek(fragment, &size);
 
-		if (!decoder || !decoder->has_channels)
+		if (!decoder || !decoder->channel)
 			etm->counts.strange += size;
 		else if (size >= step)
 			size = feed(etm, decoder, bytes, size / step * step, step);

@@ -20,6 +20,32 @@
 #define REQUEST_CONTEXTID1	BIT(14)
 #define REQUEST_CONTEXTID2	BIT(15)
 
+/* A PERF_RECORD_AUX_OUTPUT_HW_ID. */
+struct hardware_id {
+	struct stamp stamp;
+	s32 cpu;
+	u64 id;
+	u64 offset;
+};
+
+/* TRCIDR2.CIDSIZE */
+static bool can_trace_el1(const struct etm_unit *unit)
+{
+	return (unit->idr2 >> 5 & 0x1f) == 4;
+}
+
+/* TRCIDR2.VMIDSIZE and VMIDOPT. Older units trace only a guest's VMID. */
+static bool can_trace_el2(const struct etm_unit *unit)
+{
+	return (unit->idr2 >> 10 & 0x1f) >= 4 && (unit->idr2 >> 29 & 3);
+}
+
+/* perf refuses to on ETMv3 and PTM, whose TRCIDR2 is 0 here. */
+bool etm_can_trace_pid(const struct etm_unit *unit)
+{
+	return can_trace_el1(unit) || can_trace_el2(unit);
+}
+
 enum etm_pid_register etm_pid_register(const struct etm_unit *unit)
 {
 	bool el1, el2;
@@ -28,7 +54,9 @@ enum etm_pid_register etm_pid_register(const struct etm_unit *unit)
 		return unit->config & ETMCR_CONTEXT_ID ? ETM_PID_EL1 : ETM_PID_NONE;
 
 	el1 = unit->config & TRCCONFIGR_CID;
-	el2 = unit->config & (TRCCONFIGR_VMID | TRCCONFIGR_VMIDOPT);
+	/* VMIDOPT only chooses what the VMID is. By itself it does not turn tracing on. */
+	el2 = unit->config & TRCCONFIGR_VMID ||
+	      (unit->config & TRCCONFIGR_VMIDOPT && unit->el2_filled);
 	/*
 	 * The recorder works TRCCONFIGR out for itself, and an older one leaves
 	 * out what it does not know. The kernel goes by the event's request.
@@ -38,9 +66,8 @@ enum etm_pid_register etm_pid_register(const struct etm_unit *unit)
 		el2 = unit->request & REQUEST_CONTEXTID2;
 	}
 
-	/* TRCIDR2: CIDSIZE, VMIDSIZE and VMIDOPT. Older units trace only a guest's VMID. */
-	el1 = el1 && (unit->idr2 >> 5 & 0x1f) == 4;
-	el2 = el2 && (unit->idr2 >> 10 & 0x1f) >= 4 && (unit->idr2 >> 29 & 3);
+	el1 = el1 && can_trace_el1(unit);
+	el2 = el2 && can_trace_el2(unit);
 
 	/* Both can be traced while the kernel writes only one. */
 	if (el1 && unit->el1_filled && !unit->el2_filled)
@@ -179,32 +206,64 @@ bool etm_read_metadata(void *context, const u8 *words, size_t count, u64 offset)
 }
 
 /* Since Linux 6.3 the kernel picks trace IDs as tracing starts, for each sink. */
-void etm_read_hardware_id(void *context, s32 cpu, u64 id, u64 offset)
+void etm_read_hardware_id(void *context, struct stamp stamp, s32 cpu, u64 id, u64 offset)
 {
+	struct hardware_id record = { stamp, cpu, id, offset };
 	struct etm *etm = context;
-	struct etm_unit *unit = etm_unit_of(etm, cpu), **units = etm->units.items;
-	const unsigned int major = id >> 60, minor = id >> 56 & 0xf;
-	const u32 sink = minor ? id >> 8 : 0;
-	const u8 trace_id = id & TRACE_ID_MASK;
+
+	ARRAY_APPEND(&etm->hardware_ids, record);
+}
+
+/* Returns whether that changed anything. */
+static bool assign_id(struct etm *etm, const struct hardware_id *record)
+{
+	struct etm_unit *unit = etm_unit_of(etm, record->cpu), **holder;
+	const unsigned int major = record->id >> 60, minor = record->id >> 56 & 0xf;
+	const u32 sink = minor ? record->id >> 8 : 0;
+	const u8 trace_id = record->id & TRACE_ID_MASK;
 
 	if (major || !unit) {
 		if (!diag_failed())
-			diag_error(offset, "a trace ID %s",
+			diag_error(record->offset, "a trace ID %s",
 				   major ? "of a version that is not supported" :
 					   "for a CPU that has no metadata");
-		return;
+		return false;
 	}
-	if (unit->has_hardware_id && unit->trace_id == trace_id && unit->sink == sink)
-		return;
+	if (unit->trace_id == trace_id && unit->sink == sink)
+		return false;
 
-	/* The IDs in the metadata are then placeholders, and IDs can be reused. */
-	for (size_t i = 0; i < etm->units.count; i++) {
-		if (!units[i]->has_hardware_id ||
-		    (units[i]->sink == sink && units[i]->trace_id == trace_id))
-			units[i]->trace_id = 0;
-	}
-	unit->has_hardware_id = true;
+	/* IDs can be reused. */
+	holder = table_get(&etm->units_by_id, sink, trace_id, sizeof(*holder));
+	if (*holder && (*holder)->sink == sink && (*holder)->trace_id == trace_id)
+		(*holder)->trace_id = 0;
+	*holder = unit;
 	unit->trace_id = trace_id;
 	unit->sink = sink;
-	etm->ids_changed = true;
+	return true;
+}
+
+void etm_assign_first_ids(struct etm *etm)
+{
+	const struct hardware_id *records = etm->hardware_ids.items;
+	struct etm_unit **units = etm->units.items;
+
+	/* The IDs in the metadata are then placeholders. */
+	for (size_t i = 0; records && i < etm->units.count; i++)
+		units[i]->trace_id = 0;
+
+	/* Backwards, so that the earliest record of each unit and ID has the last word. */
+	array_sort(&etm->hardware_ids, sizeof(*records), compare_stamps);
+	for (size_t i = etm->hardware_ids.count; i--;)
+		assign_id(etm, &records[i]);
+}
+
+bool etm_update_ids(struct etm *etm, u64 time)
+{
+	const struct hardware_id *records = etm->hardware_ids.items;
+	const size_t due = array_rank(&etm->hardware_ids, sizeof(*records), time);
+	bool changed = false;
+
+	while (etm->hardware_ids_used < due)
+		changed |= assign_id(etm, &records[etm->hardware_ids_used++]);
+	return changed;
 }

@@ -69,7 +69,7 @@ static struct report gather(const struct etm *etm)
 		if (!thread || thread->task.tid != shares[i].tid) {
 			thread = &report.threads[report.thread_count++];
 			thread->task = tasks_identify(&etm->recording.tasks, shares[i].tid,
-						      UNKNOWN_TIME);
+						      UNKNOWN_TIME, &UNBOUNDED);
 			thread->shares = &shares[i];
 		}
 		thread->share_count++;
@@ -80,28 +80,56 @@ static struct report gather(const struct etm *etm)
 	return report;
 }
 
+/* Says how many bytes the units that trace no PID left without a thread. */
+static void explain_untraced_pids(const struct report *report, bool capable, const char *advice)
+{
+	size_t cpus = 0;
+	u64 bytes = 0;
+
+	for (size_t i = 0; i < report->unit_count; i++) {
+		const struct etm_unit *unit = report->units[i];
+
+		if (etm_pid_register(unit) == ETM_PID_NONE && etm_can_trace_pid(unit) == capable) {
+			cpus++;
+			bytes += unit->bytes;
+		}
+	}
+
+	if (cpus && report->etm->recording.aux.per_thread)
+		diag_note("the PID is not traced on %zu CPU(s), so their trace goes to the thread that owns the buffer",
+			  cpus);
+	else if (bytes)
+		diag_doubt("%" PRIu64 " bytes have no thread, as the PID is not traced on %zu CPU(s); %s",
+			   bytes, cpus, advice);
+}
+
 static void explain_pids(const struct report *report)
 {
 	const struct etm *etm = report->etm;
-	size_t without = 0;
 	bool filled = false;
+	u64 strangers = 0;
 
-	for (size_t i = 0; i < report->unit_count; i++) {
-		without += etm_pid_register(report->units[i]) == ETM_PID_NONE;
+	for (size_t i = 0; i < report->unit_count; i++)
 		filled |= report->units[i]->el1_filled || report->units[i]->el2_filled;
+	for (size_t i = 0; i < report->thread_count; i++) {
+		const struct thread *thread = &report->threads[i];
+
+		if (task_is_stranger(thread->task))
+			strangers += thread->bytes;
 	}
 
-	if (without && etm->recording.aux.per_thread)
-		diag_note("the PID is not traced on %zu CPU(s), so their trace goes to the thread that owns the buffer",
-			  without);
-	else if (without)
-		diag_note("the PID is not traced on %zu CPU(s), so their trace has no thread; record with -e cs_etm/contextid/",
-			  without);
+	explain_untraced_pids(report, true, "record with -e cs_etm/contextid/");
+	explain_untraced_pids(report, false,
+			      "perf cannot trace it on such a unit, so record with --per-thread");
 	if (etm->counts.no_context)
-		diag_note("%" PRIu64 " bytes have no thread, as no context packet came with them; outside the root PID namespace the kernel traces none",
-			  etm->counts.no_context);
+		diag_doubt("%" PRIu64 " bytes have no thread, as no context packet came with them; outside the root PID namespace the kernel traces none",
+			   etm->counts.no_context);
 	if (etm->counts.zero_context && !filled)
-		diag_note("the PID is always 0: either the CPUs were idle, or the kernel lacks CONFIG_PID_IN_CONTEXTIDR");
+		diag_doubt("all %" PRIu64 " bytes with a PID have 0: either the CPUs were idle, or the kernel lacks CONFIG_PID_IN_CONTEXTIDR",
+			   etm->counts.zero_context);
+	if (strangers)
+		diag_doubt("%" PRIu64 " bytes are from threads that the recording does not describe",
+			   strangers);
 }
 
 static void explain(const struct report *report)
@@ -122,8 +150,8 @@ static void explain(const struct report *report)
 		diag_note("a trace unit overflowed %" PRIu64 " time(s) and lost trace",
 			  counts->overflows);
 	if (counts->strange)
-		diag_note("%" PRIu64 " bytes are from a trace ID or CPU that the recording does not describe",
-			  counts->strange);
+		diag_doubt("%" PRIu64 " bytes are from a trace ID or CPU that the recording does not describe",
+			   counts->strange);
 	if (counts->damaged)
 		diag_error(counts->first_damage,
 			   "damaged: %" PRIu64 " bytes of trace were skipped after bad packets, the first of them here",
@@ -218,7 +246,7 @@ static void print_json_thread(const struct report *report, const struct thread *
 static void print_json(const struct report *report)
 {
 	const struct etm *etm = report->etm;
-	const struct aux_queue *aux = &etm->recording.aux;
+	const struct aux_area *aux = &etm->recording.aux;
 	const struct {
 		const char *name;
 		u64 value;
@@ -238,7 +266,7 @@ static void print_json(const struct report *report)
 	size_t note_count;
 	const char *const *notes = diag_notes(&note_count);
 
-	printf("{\n  \"sound\": %s,\n", diag_failed() ? "false" : "true");
+	printf("{\n  \"sound\": %s,\n", diag_sound() ? "true" : "false");
 	for (size_t i = 0; i < ARRAY_SIZE(totals); i++)
 		printf("  \"%s\": %" PRIu64 ",\n", totals[i].name, totals[i].value);
 
@@ -270,7 +298,6 @@ void etm_command(struct input *input, const struct options *options)
 		.kind = TRACE_ETM,
 		.metadata = etm_read_metadata,
 		.hardware_id = etm_read_hardware_id,
-		.decode = etm_decode,
 	};
 	struct etm etm = {
 		.recording = {
@@ -281,6 +308,8 @@ void etm_command(struct input *input, const struct options *options)
 
 	if (!recording_read(&etm.recording, input))
 		return;
+	etm_assign_first_ids(&etm);
+	aux_decode(&etm.recording.aux, etm_decode, &etm);
 	etm_release_decoders(&etm);
 
 	report = gather(&etm);

@@ -30,7 +30,6 @@ struct etm_unit {
 
 	u8 trace_id;		/* 0 if it has none */
 	u32 sink;
-	bool has_hardware_id;
 
 	/* What its trace showed. */
 	bool el1_filled, el2_filled;
@@ -62,7 +61,9 @@ struct etm {
 	bool snapshot;
 	struct array units;		/* pointers, in the order of the metadata */
 	struct table units_by_cpu;
-	bool ids_changed;
+	struct table units_by_id;	/* pointers, by sink and trace ID */
+	struct array hardware_ids;	/* a timeline */
+	size_t hardware_ids_used;
 
 	struct table decoders;
 	struct fragment *fragment;	/* the one being decoded */
@@ -72,13 +73,19 @@ struct etm {
 
 /* etm-metadata.c */
 bool etm_read_metadata(void *etm, const u8 *words, size_t count, u64 offset);
-void etm_read_hardware_id(void *etm, s32 cpu, u64 id, u64 offset);
+void etm_read_hardware_id(void *etm, struct stamp stamp, s32 cpu, u64 id, u64 offset);
+/* Gives each unit its first trace ID, once all records have been read. */
+void etm_assign_first_ids(struct etm *etm);
+/* Moves the trace IDs on to @time, and returns whether any has changed. */
+bool etm_update_ids(struct etm *etm, u64 time);
 struct etm_unit *etm_unit_of(const struct etm *etm, s32 cpu);
 /*
  * Older per-thread recordings do not say on which CPU the thread ran, and
  * unformatted trace does not either. Returns NULL if there are no units.
  */
 struct etm_unit *etm_add_unit_of_unknown_cpu(struct etm *etm);
+/* Whether perf can ask the unit to trace the PID. */
+bool etm_can_trace_pid(const struct etm_unit *unit);
 /* The one place that decides which register holds the PID. */
 enum etm_pid_register etm_pid_register(const struct etm_unit *unit);
 

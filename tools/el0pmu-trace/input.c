@@ -1,92 +1,126 @@
 // SPDX-License-Identifier: MIT
+#include <err.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "diag.h"
 #include "input.h"
+#include "text.h"
 
-void input_from_fd(struct input *input, int fd)
+/* /tmp is often in memory, which a recording may not fit. */
+static const char *temporary_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder ? folder : "/var/tmp";
+}
+
+static const char *cannot_copy(void)
+{
+	const int error = errno;
+
+	return pool_printf("cannot keep a copy of the pipe in %s: %s; set TMPDIR, or name a file",
+			   text_escape(temporary_folder(), FORMAT_TABLE), strerror(error));
+}
+
+void input_open(struct input *input, int fd, bool goes_back)
 {
 	struct stat status;
 
-	*input = (struct input){ .fd = fd, .buffer = pool_alloc(INPUT_WINDOW) };
+	*input = (struct input){ .file = -1, .pipe = fd, .buffer = pool_alloc(INPUT_WINDOW) };
 	input->next = input->buffer;
 	/* Standard input may be a file of which somebody has read the start. */
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && !lseek(fd, 0, SEEK_CUR)) {
-		input->seekable = true;
+		input->file = fd;
+		input->pipe = -1;
 		input->size = status.st_size;
+	} else if (goes_back) {
+		char *path = pool_printf("%s/el0pmu-trace-XXXXXX", temporary_folder());
+
+		input->file = mkstemp(path);
+		if (input->file < 0)
+			errx(EXIT_FAILURE, "%s", cannot_copy());
+		unlink(path);
 	}
 }
 
-void input_from_memory(struct input *input, const u8 *bytes, size_t size, u64 offset)
+/* Returns 0 at the end or on an error. */
+static size_t read_pipe(struct input *input, u8 *out, size_t size)
 {
-	*input = (struct input){
-		.fd = -1,
-		.ended = true,
-		.size = offset + size,
-		.offset = offset,
-		.next = bytes,
-		.buffered = size,
-		.memory_offset = offset,
-	};
+	ssize_t got = input->pipe < 0 ? 0 : read(input->pipe, out, size), kept = 0;
+
+	if (got < 0)
+		diag_error(input->size, "cannot read: %s", strerror(errno));
+	if (got <= 0)
+		input->pipe = -1;
+
+	while (kept < got) {
+		ssize_t more = input->file < 0 ? got : write(input->file, out + kept, got - kept);
+
+		if (more <= 0) {
+			diag_error(input->size + kept, "%s", cannot_copy());
+			input->pipe = -1;
+			break;
+		}
+		kept += more;
+	}
+	input->size += kept;
+	diag_progress(input->size);
+	return kept;
 }
 
 /* Reads what follows the buffered bytes. Returns 0 at the end or on an error. */
-static size_t read_more(struct input *input, u8 *out, size_t size)
+static size_t read_more(struct input *input)
 {
-	u64 offset = input->offset + input->buffered;
+	const u64 offset = input->offset + input->buffered;
+	const size_t room = INPUT_WINDOW - input->buffered;
+	u8 *out = input->buffer + input->buffered;
 	ssize_t got;
 
-	if (input->ended)
-		return 0;
+	if (offset >= input->size)
+		return read_pipe(input, out, room);
 
-	got = input->seekable ? pread(input->fd, out, size, offset) : read(input->fd, out, size);
-	if (got < 0)
-		diag_error(offset, "cannot read: %s", strerror(errno));
-	input->ended = got <= 0;
+	got = pread(input->file, out, MIN(room, input->size - offset), offset);
+	if (got <= 0) {
+		diag_error(offset, "cannot read: %s", got ? strerror(errno) : "the file has shrunk");
+		input->size = offset;
+	}
 	return MAX(got, 0);
 }
 
 size_t input_peek(struct input *input, size_t size)
 {
-	if (input->buffered < size && !input->ended) {
+	if (input->buffered < size)
 		input->next = memmove(input->buffer, input->next, input->buffered);
-		while (input->buffered < size && !input->ended)
-			input->buffered += read_more(input, input->buffer + input->buffered,
-						     INPUT_WINDOW - input->buffered);
+	while (input->buffered < size) {
+		size_t got = read_more(input);
+
+		if (!got)
+			break;
+		input->buffered += got;
 	}
 	return MIN(size, input->buffered);
 }
 
-size_t input_read(struct input *input, u8 *out, size_t size)
+bool input_reaches(struct input *input, u64 offset)
 {
-	size_t done = MIN(size, input->buffered);
+	u8 passed[INPUT_WINDOW];
 
-	memcpy(out, input->next, done);
-	input_consume(input, done);
-	while (done < size && !input->ended) {
-		size_t got = read_more(input, out + done, size - done);
-
-		done += got;
-		input->offset += got;
-	}
-	return done;
+	while (input->size < offset && input->pipe >= 0)
+		read_pipe(input, passed, sizeof(passed));
+	return input->size >= offset;
 }
 
 bool input_seek(struct input *input, u64 offset)
 {
-	if (input->fd < 0 && offset < input->offset && offset >= input->memory_offset) {
-		input->next -= input->offset - offset;
-		input->buffered += input->offset - offset;
-		input->offset = offset;
-	} else if (input->seekable && offset - input->offset > input->buffered) {
-		input->offset = MIN(offset, input->size);
+	if (offset - input->offset <= input->buffered) {
+		input_consume(input, offset - input->offset);
+	} else {
+		input->offset = input_reaches(input, offset) ? offset : input->size;
 		input->buffered = 0;
-		input->ended = false;
 	}
-	while (input->offset < offset && input_peek(input, 1))
-		input_consume(input, MIN(input->buffered, offset - input->offset));
 	return input->offset == offset;
 }
 

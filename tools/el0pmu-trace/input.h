@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A window that slides over a file, a pipe or a block of memory. */
+/* A window that slides over a file or a pipe. */
 #ifndef TRACE_INPUT_H
 #define TRACE_INPUT_H
 
@@ -9,21 +9,17 @@
 #define INPUT_WINDOW (1 << 16)
 
 struct input {
-	int fd;			/* -1 for memory */
-	bool seekable;		/* a regular file */
-	bool ended;
-	u64 size;		/* 0 for a pipe */
+	int file;		/* the regular file, the copy of a pipe, or -1 */
+	int pipe;		/* -1 once it has ended, or if there is none */
+	u64 size;		/* of @file so far */
 	u64 offset;		/* of @next in the file */
 	const u8 *next;
 	size_t buffered;
 	u8 *buffer;
-	u64 memory_offset;	/* of the first byte in memory */
 };
 
-/* Several inputs may share a seekable @fd, each at its own offset. */
-void input_from_fd(struct input *input, int fd);
-/* @bytes are those that the file held at @offset. */
-void input_from_memory(struct input *input, const u8 *bytes, size_t size, u64 offset);
+/* If the reader @goes_back, what comes through a pipe is kept in a temporary file. */
+void input_open(struct input *input, int fd, bool goes_back);
 
 /* Makes @size bytes readable at input->next, and returns how many there are. */
 size_t input_peek(struct input *input, size_t size);
@@ -35,10 +31,8 @@ static inline void input_consume(struct input *input, size_t size)
 	input->offset += size;
 }
 
-/* Copies up to @size bytes to @out, and returns how many there were. */
-size_t input_read(struct input *input, u8 *out, size_t size);
-
-/* Fails past the end, where it then stays, and when going back in a pipe. */
+/* These two need an input that goes back. A seek past the end fails, and stops there. */
+bool input_reaches(struct input *input, u64 offset);
 bool input_seek(struct input *input, u64 offset);
 
 bool input_starts_with(struct input *input, const char *magic);

@@ -211,10 +211,10 @@ int main(int argc, char **argv)
 		errx(EXIT_USAGE, "--%s is only for the summary", summary_option);
 
 	path = argv[optind + 1];
-	input_from_fd(&input, open_input(path));
 	streams_to_terminal = spe && options.format != FORMAT_TABLE && isatty(STDOUT_FILENO);
-	diag_begin(strcmp(path, "-") ? path : "standard input", input.size,
+	diag_begin(strcmp(path, "-") ? path : "standard input",
 		   isatty(STDERR_FILENO) && !streams_to_terminal);
+	input_open(&input, open_input(path), !options.raw);
 
 	if (spe)
 		spe_command(&input, &options);

@@ -6,211 +6,118 @@
  */
 #include "maps.h"
 
-#define MAX_ANCESTORS	64
-#define PAGE_BITS	12
-#define PAGE_BYTES	BIT(PAGE_BITS)
-#define SMALL_MAP	(16 * PAGE_BYTES)
-
-static const struct build_id no_build_id;
-
-/* An answer of maps_find(), with the bounds within which it holds. */
-struct answer {
-	const struct map *map;
-	size_t maps_known;
-	u64 first_address, last_address;
-	u64 first_time, last_time;
-};
-
 struct process {
-	s32 pid;
-	size_t count;
-	struct array large_maps;	/* pointers */
-	const struct answer *last_answer;
+	struct array maps;		/* a timeline */
+	struct span_index index;	/* of @maps */
 };
 
-static u64 hash_bytes(const void *data, size_t size)
-{
-	u64 hash = UINT64_C(0xcbf29ce484222325);	/* FNV-1a */
+/* A process, as it was when it forked. */
+struct ancestor {
+	struct stamp fork;
+	s32 pid;
+};
 
-	for (const u8 *byte = data; size--; byte++)
-		hash = (hash ^ *byte) * UINT64_C(0x100000001b3);
-	return hash;
-}
-
-static u64 hash_path(const char *path)
-{
-	return hash_bytes(path, strlen(path));
-}
-
-static struct mapped_file *get_file(struct maps *maps, const char *path,
-				    const struct build_id *build_id)
-{
-	struct mapped_file *file = table_get(&maps->files, hash_path(path),
-					     hash_bytes(build_id, sizeof(*build_id)),
-					     sizeof(*file));
-
-	if (!file->path) {
-		file->path = pool_printf("%s", path);
-		file->build_id = *build_id;
-		if (!strncmp(path, KERNEL_NAME, strlen(KERNEL_NAME))) {
-			file->base_symbol = file->path + strlen(KERNEL_NAME);
-			file->path = KERNEL_NAME;
-		}
-	}
-	return file;
-}
-
-static void append(struct array *list, const struct map *map)
-{
-	const struct map **slot = array_push(list, sizeof(*slot));
-
-	*slot = map;
-}
-
-static void add_map(struct maps *maps, s32 pid, const struct map *given)
+void maps_add(struct maps *maps, s32 pid, struct map map)
 {
 	struct process *process = table_get(&maps->processes, 0, pid, sizeof(*process));
-	struct map *map = memcpy(pool_alloc(sizeof(*map)), given, sizeof(*map));
 
-	if (!process->count && pid != KERNEL_PID) {
+	if (!process->maps.count && pid != KERNEL_PID) {
 		maps->user_processes++;
 		maps->last_user_pid = pid;
 	}
-	process->pid = pid;
-	map->serial = process->count++;
+	ARRAY_APPEND(&process->maps, map);
+}
 
-	/* perf inject --jit makes a map of each function: too many to search in turn. */
-	if (map->end - map->start > SMALL_MAP || !((map->start | map->end) % PAGE_BYTES)) {
-		append(&process->large_maps, map);
-		return;
+void maps_add_fork(struct maps *maps, struct stamp stamp, s32 pid, s32 parent_pid)
+{
+	struct ancestor *parent = pool_alloc(sizeof(*parent));
+
+	*parent = (struct ancestor){ stamp, parent_pid };
+	maps_add(maps, pid, (struct map){ stamp, { 0, UINT64_MAX }, .inherited = parent });
+}
+
+/* A damaged file can make a process its own ancestor, but not an older one. */
+static bool goes_further_back(const struct map *map, const struct ancestor *ancestor)
+{
+	return map->inherited && compare_stamps(&map->inherited->fork, &ancestor->fork) < 0;
+}
+
+/* Passes over parents that had mapped nothing themselves, so that chains stay short. */
+static void skip_bare_parents(const struct maps *maps, struct array *ancestors)
+{
+	array_sort(ancestors, sizeof(struct ancestor *), compare_stamp_pointers);
+	for (size_t i = 0; i < ancestors->count; i++) {
+		struct ancestor *ancestor = ((struct ancestor **)ancestors->items)[i];
+		const struct process *parent = table_find(&maps->processes, 0, ancestor->pid);
+		const struct map *latest;
+
+		latest = parent ? array_floor(&parent->maps, sizeof(*latest), ancestor->fork.time) :
+				  NULL;
+		if (latest && goes_further_back(latest, ancestor))
+			*ancestor = *latest->inherited;
 	}
-	for (u64 page = map->start >> PAGE_BITS; page <= map->end >> PAGE_BITS; page++)
-		append(table_get(&maps->small_maps, pid, page, sizeof(struct array)), map);
 }
 
-void maps_add(struct maps *maps, s32 pid, struct map map, const char *path,
-	      const struct build_id *build_id)
+void maps_finish(struct maps *maps)
 {
-	if (*path && strcmp(path, "//anon"))
-		map.file = get_file(maps, path, build_id ?: &no_build_id);
-	/* In place of an offset, the kernel's map has its base symbol's address. */
-	if (map.file && map.file->base_symbol)
-		map.file_offset = map.start - map.file_offset;
-	add_map(maps, pid, &map);
-}
+	struct array ancestors = {};
+	struct process *process;
 
-void maps_add_fork(struct maps *maps, u64 time, s32 pid, s32 parent_pid)
-{
-	add_map(maps, pid, &(struct map){
-		.time = time, .end = UINT64_MAX, .is_fork = true, .parent_pid = parent_pid,
-	});
-}
+	for (size_t cursor = 0; (process = table_next(&maps->processes, &cursor));) {
+		struct map *all = process->maps.items;
 
-void maps_add_build_id(struct maps *maps, const char *path, const struct build_id *build_id)
-{
-	struct build_id *known = table_get(&maps->build_ids, 0, hash_path(path), sizeof(*known));
-
-	*known = *build_id;
-}
-
-const struct build_id *maps_build_id(const struct maps *maps, const struct mapped_file *file)
-{
-	if (memcmp(&file->build_id, &no_build_id, sizeof(no_build_id)))
-		return &file->build_id;
-	return table_find(&maps->build_ids, 0, hash_path(file->path));
-}
-
-static bool is_newer(const struct map *a, const struct map *b)
-{
-	return !b || a->time > b->time || (a->time == b->time && a->serial > b->serial);
-}
-
-static void narrow(struct answer *answer, u64 first_address, u64 last_address)
-{
-	answer->first_address = MAX(answer->first_address, first_address);
-	answer->last_address = MIN(answer->last_address, last_address);
-}
-
-static void search_list(const struct array *list, u64 address, u64 time, struct answer *answer)
-{
-	const struct map *const *all = list->items;
-
-	for (size_t i = 0; i < list->count; i++) {
-		const struct map *map = all[i];
-
-		if (map->end <= address) {
-			narrow(answer, map->end, UINT64_MAX);
-		} else if (map->start > address) {
-			narrow(answer, 0, map->start - 1);
-		} else {
-			narrow(answer, map->start, map->end - 1);
-			if (map->time > time)
-				answer->last_time = MIN(answer->last_time, map->time - 1);
-			else if (is_newer(map, answer->map))
-				answer->map = map;
+		array_sort(&process->maps, sizeof(*all), compare_stamps);
+		for (size_t i = 0; i < process->maps.count; i++) {
+			if (all[i].inherited)
+				ARRAY_APPEND(&ancestors, all[i].inherited);
+			else if (all[i].file && all[i].file->same_as)
+				all[i].file = all[i].file->same_as;
 		}
 	}
+	skip_bare_parents(maps, &ancestors);
+	maps->answers = pool_alloc(sizeof(*maps->answers) << MAP_ANSWER_BITS);
 }
 
-/* Finds the newest map of one process, and narrows the bounds of @answer. */
-static const struct map *newest_map(const struct maps *maps, const struct process *process,
-				    u64 address, u64 time, struct answer *answer)
-{
-	const struct array *small = table_find(&maps->small_maps, process->pid,
-					       address >> PAGE_BITS);
-
-	answer->map = NULL;
-	search_list(&process->large_maps, address, time, answer);
-	if (small)
-		search_list(small, address, time, answer);
-	if (process->count > process->large_maps.count)
-		narrow(answer, address & -PAGE_BYTES, address | (PAGE_BYTES - 1));
-	return answer->map;
-}
-
-static struct answer search(const struct maps *maps, const struct process *process,
-			    u64 address, u64 time)
-{
-	struct answer answer = {
-		.maps_known = process->count,
-		.last_address = UINT64_MAX,
-		.last_time = UINT64_MAX,
-	};
-	const struct map *map = newest_map(maps, process, address, time, &answer);
-	u64 last_time = answer.last_time;
-
-	answer.first_time = map ? map->time : 0;
-	for (int depth = 0; map && map->is_fork && depth < MAX_ANCESTORS; depth++) {
-		process = table_find(&maps->processes, 0, map->parent_pid);
-		map = process ? newest_map(maps, process, address, map->time, &answer) : NULL;
-	}
-	/* What an ancestor mapped after the fork is nothing to this process. */
-	answer.last_time = last_time;
-	answer.map = map && map->file ? map : NULL;
-	return answer;
-}
-
-static bool holds(const struct answer *answer, const struct process *process, u64 address,
-		  u64 time)
-{
-	return answer->maps_known == process->count &&
-	       address >= answer->first_address && address <= answer->last_address &&
-	       time >= answer->first_time && time <= answer->last_time;
-}
-
-const struct map *maps_find(struct maps *maps, s32 pid, u64 address, u64 time)
+/* Finds the newest map of one process, and narrows the two bounds. */
+static const struct map *newest_map(const struct maps *maps, s32 pid, u64 address, u64 time,
+				    struct bounds *addresses, struct bounds *times)
 {
 	struct process *process = table_find(&maps->processes, 0, pid);
-	struct answer *answer;
+	const struct map *all;
+	struct span_hit hit;
 
 	if (!process)
 		return NULL;
-	if (process->last_answer && holds(process->last_answer, process, address, time))
-		return process->last_answer->map;
+	all = process->maps.items;
+	if (!process->index.edges.count)
+		process->index = span_index_build(&all->span, process->maps.count, sizeof(*all));
 
-	answer = table_get(&maps->answers, pid, address >> PAGE_BITS, sizeof(*answer));
-	if (!holds(answer, process, address, time))
-		*answer = search(maps, process, address, time);
-	process->last_answer = answer;
-	return answer->map;
+	hit = span_index_find(&process->index, address,
+			      array_rank(&process->maps, sizeof(*all), time));
+	narrow(addresses, hit.first, hit.last);
+	narrow(times, hit.top == NO_SPAN ? 0 : all[hit.top].stamp.time,
+	       hit.next == NO_SPAN ? UINT64_MAX : all[hit.next].stamp.time - 1);
+	return hit.top == NO_SPAN ? NULL : &all[hit.top];
+}
+
+struct map_answer maps_search(const struct maps *maps, s32 pid, u64 address, u64 time)
+{
+	struct map_answer answer = {
+		.addresses = UNBOUNDED, .times = UNBOUNDED, .pid = pid, .valid = true,
+	};
+	const struct map *map = newest_map(maps, pid, address, time, &answer.addresses,
+					   &answer.times);
+	const struct ancestor *ancestor = map ? map->inherited : NULL;
+
+	/* What an ancestor mapped after the fork is nothing to this process. */
+	while (ancestor) {
+		map = newest_map(maps, ancestor->pid, address, ancestor->fork.time,
+				 &answer.addresses, &UNBOUNDED);
+		ancestor = map && goes_further_back(map, ancestor) ? map->inherited : NULL;
+	}
+	if (map && map->file) {
+		answer.file = map->file;
+		answer.bias = map->span.start - map->file_offset;
+	}
+	return answer;
 }

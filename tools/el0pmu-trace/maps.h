@@ -3,55 +3,59 @@
 #ifndef TRACE_MAPS_H
 #define TRACE_MAPS_H
 
-#include "table.h"
+#include "files.h"
+#include "spans.h"
+#include "timeline.h"
 
-/* perf files the kernel's maps under this process ID, and its image by this name. */
+/* perf files the kernel's maps under this process ID. */
 #define KERNEL_PID	(-1)
-#define KERNEL_NAME	"[kernel.kallsyms]"
-
-/* Shorter IDs are padded with zeros. All zeros means none. */
-struct build_id {
-	u8 bytes[20];
-};
-
-struct mapped_file {
-	const char *path;
-	struct build_id build_id;
-	/* For the kernel, the symbol from which offsets count. */
-	const char *base_symbol;
-	struct symbols *symbols;	/* loaded on first use */
-};
 
 struct map {
-	u64 time;
-	u64 start;
-	u64 end;
+	struct stamp stamp;
+	struct span span;
 	u64 file_offset;
-	struct mapped_file *file;	/* NULL for anonymous memory */
-	size_t serial;			/* orders maps of the same time */
-	bool is_fork;
-	s32 parent_pid;
+	struct mapped_file *file;	/* NULL if the map only hides older ones */
+	struct ancestor *inherited;	/* in place of a file, for a fork */
 };
+
+/* What lies at an address, and how far that holds. */
+struct map_answer {
+	struct mapped_file *file;	/* or NULL */
+	u64 bias;			/* an address, less its offset in the file */
+	struct bounds addresses;
+	struct bounds times;
+	s32 pid;
+	bool valid;
+};
+
+#define MAP_ANSWER_BITS 10
 
 struct maps {
 	struct table processes;
-	struct table files;
-	struct table build_ids;
-	struct table small_maps;	/* by process and page */
-	struct table answers;		/* likewise */
 	size_t user_processes;
 	s32 last_user_pid;
+	struct map_answer *answers;	/* a cache, by process and address */
 };
 
-/* Adds @map, whose file is @path. @build_id may be NULL. */
-void maps_add(struct maps *maps, s32 pid, struct map map, const char *path,
-	      const struct build_id *build_id);
-void maps_add_fork(struct maps *maps, u64 time, s32 pid, s32 parent_pid);
-void maps_add_build_id(struct maps *maps, const char *path, const struct build_id *build_id);
+/* Records may be added in any order. */
+void maps_add(struct maps *maps, s32 pid, struct map map);
+void maps_add_fork(struct maps *maps, struct stamp stamp, s32 pid, s32 parent_pid);
+/* Comes after the last of those and files_finish(), and before the first lookup. */
+void maps_finish(struct maps *maps);
 
-/* Returns NULL unless a file was mapped there. */
-const struct map *maps_find(struct maps *maps, s32 pid, u64 address, u64 time);
-/* Returns NULL if the recording has none for @file. */
-const struct build_id *maps_build_id(const struct maps *maps, const struct mapped_file *file);
+struct map_answer maps_search(const struct maps *maps, s32 pid, u64 address, u64 time);
+
+/* As maps_search(), but quick for an address near an earlier one. */
+static inline const struct map_answer *maps_find(struct maps *maps, s32 pid, u64 address,
+						 u64 time)
+{
+	struct map_answer *answer = &maps->answers[table_hash(pid, address >> 16) >>
+						   (32 - MAP_ANSWER_BITS)];
+
+	if (!answer->valid || answer->pid != pid || !within(answer->addresses, address) ||
+	    !within(answer->times, time))
+		*answer = maps_search(maps, pid, address, time);
+	return answer;
+}
 
 #endif

@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 #include "diag.h"
-#include "recording.h"
+#include "sideband.h"
 
 #define PIPE_HEADER_SIZE	16
 #define FILE_HEADER_SIZE	104
@@ -52,12 +52,7 @@ static bool need(struct input *input, size_t size, const char *what)
 
 static bool go_to(struct input *input, u64 offset, const char *what)
 {
-	if (input_seek(input, offset))
-		return true;
-	if (input->offset < offset)
-		return ends_early(input, what);
-	diag_error(offset, "a pipe cannot go back to %s; save the recording to a file", what);
-	return false;
+	return input_seek(input, offset) || ends_early(input, what);
 }
 
 /* Fills in @record from the header at @bytes. */
@@ -141,32 +136,39 @@ static bool on_auxtrace_info(struct recording *recording, const struct record *r
 	return false;
 }
 
+static bool add_buffer(struct parser *parser, struct aux_buffer buffer)
+{
+	const bool whole = go_to(parser->input, buffer.file_offset + buffer.size, "a trace buffer");
+
+	buffer.size = parser->input->offset - buffer.file_offset;
+	aux_add_buffer(&parser->recording->aux, buffer);
+	return whole;
+}
+
 static bool on_auxtrace(struct parser *parser, const struct record *record)
 {
 	struct input *input = parser->input;
-	struct aux_range range;
+	struct aux_buffer buffer;
 
 	if (record->size < 36)
 		return too_short(record);
-	range = (struct aux_range){
+	buffer = (struct aux_buffer){
 		.size = load64(record->body),
 		.offset = load64(record->body + 8),
+		.file_offset = input->offset,
 		.tid = load32(record->body + 28),
 		.cpu = load32(record->body + 32),
 	};
 
-	if (!parser->recording->has_metadata)
-		diag_error(record->offset, "damaged: trace data comes before its description");
-	else if (range.size > MIN(parser->data_end - input->offset, MAX_OFFSET) ||
-		 range.offset > UINT64_MAX - range.size)
+	if (buffer.size > MIN(parser->data_end - input->offset, MAX_OFFSET) ||
+	    buffer.offset > UINT64_MAX - buffer.size)
 		diag_error(record->offset, "damaged: a trace buffer of %" PRIu64 " bytes does not fit",
-			   range.size);
+			   buffer.size);
 	else if (parser->zstd && input_peek(input, 4) == 4 &&
 		 load32(input->next) == ZSTD_MAGICNUMBER)
 		diag_error(input->offset, "the trace itself is compressed; record without -z");
 	else
-		return aux_queue_add(&parser->recording->aux, input, range) ||
-		       ends_early(input, "a trace buffer");
+		return add_buffer(parser, buffer);
 	return false;
 }
 
@@ -176,9 +178,6 @@ static bool on_plain_record(struct recording *recording, const struct record *re
 	switch (record->type) {
 	case RECORD_AUXTRACE_INFO:
 		return on_auxtrace_info(recording, record);
-	case RECORD_FINISHED_ROUND:
-		aux_queue_end_round(&recording->aux);
-		return true;
 	case RECORD_AUXTRACE:
 		diag_error(record->offset, "the trace itself is compressed; record without -z");
 		return false;
@@ -311,7 +310,7 @@ static bool read_events(struct recording *recording, struct input *input, struct
 		ids = load_section(input->next + entry_size - SECTION_SIZE);
 
 		id_bytes += ids.size;
-		if (id_bytes > input->size) {
+		if (!input_reaches(input, id_bytes)) {
 			diag_error(at, "damaged: the events have more IDs than the file can hold");
 			return false;
 		}
@@ -321,29 +320,6 @@ static bool read_events(struct recording *recording, struct input *input, struct
 	return true;
 }
 
-/*
- * The IDs come before the entries that point to them. A pipe cannot go back,
- * so all that precedes the data is kept, to be read like a small file.
- */
-static bool read_events_from_pipe(struct parser *parser, struct section attrs, u64 entry_size,
-				  u64 data_offset)
-{
-	const size_t limit = 16 << 20;
-	u64 start = parser->input->offset;
-	struct input head;
-	size_t size;
-	u8 *bytes;
-
-	if (data_offset - start > limit || attrs.offset + attrs.size > data_offset) {
-		diag_error(attrs.offset, "the list of events is out of a pipe's reach; save the recording to a file");
-		return false;
-	}
-	bytes = pool_alloc(data_offset - start);
-	size = input_read(parser->input, bytes, data_offset - start);
-	input_from_memory(&head, bytes, size, start);
-	return read_events(parser->recording, &head, attrs, entry_size);
-}
-
 static bool read_feature(struct parser *parser, int feature, struct section section)
 {
 	const char *what = "the sections after the data";
@@ -351,10 +327,11 @@ static bool read_feature(struct parser *parser, int feature, struct section sect
 	struct input *input = parser->input;
 	struct record record;
 
-	if (feature == FEATURE_CPUID && section.size <= INPUT_WINDOW) {
+	if ((feature == FEATURE_CPUID || feature == FEATURE_OSRELEASE) &&
+	    section.size <= INPUT_WINDOW) {
 		if (!go_to(input, section.offset, what) || !need(input, section.size, what))
 			return false;
-		sideband_add_cpuid(parser->recording, input->next, section.size);
+		sideband_add_feature(parser->recording, feature, input->next, section.size);
 	} else if (feature == FEATURE_BUILD_ID) {
 		if (!go_to(input, section.offset, what))
 			return false;
@@ -396,7 +373,7 @@ static bool read_file(struct parser *parser)
 	struct input *input = parser->input;
 	struct section attrs, data;
 	u64 entry_size;
-	bool finished;
+	bool finished, sound;
 
 	if (!need(input, FILE_HEADER_SIZE, "its header"))
 		return false;
@@ -412,8 +389,7 @@ static bool read_file(struct parser *parser)
 		diag_error(PIPE_HEADER_SIZE, "damaged: the header's sections make no sense");
 		return false;
 	}
-	if (input->seekable ? !read_events(parser->recording, input, attrs, entry_size) :
-			      !read_events_from_pipe(parser, attrs, entry_size, data.offset))
+	if (!read_events(parser->recording, input, attrs, entry_size))
 		return false;
 
 	/* perf writes the data's size, and what follows the data, as it exits. */
@@ -423,14 +399,11 @@ static bool read_file(struct parser *parser)
 	else
 		diag_note("the recorder did not finish this file, so its end may be missing");
 
-	/* The CPU's model names the data sources, so it is best known early. */
-	if (finished && input->seekable && parser->data_end <= input->size)
+	sound = go_to(input, data.offset, "its header") && read_records(parser);
+	/* Damage in the data leaves the sections after it usable. */
+	if (finished && input_reaches(input, parser->data_end))
 		read_features(parser);
-	if (!go_to(input, data.offset, "its header") || !read_records(parser))
-		return false;
-	if (finished && !input->seekable)
-		read_features(parser);
-	return true;
+	return sound;
 }
 
 static bool read_container(struct parser *parser)
@@ -469,16 +442,17 @@ bool recording_read(struct recording *recording, struct input *input)
 		.recording = recording, .input = input, .data_end = UNTIL_THE_END,
 	};
 
-	aux_queue_init(&recording->aux, input, recording->reader->decode, recording->context);
+	diag_begin_pass(input->size);
 	if (read_container(&parser) && !recording->has_metadata)
 		diag_error(MIN(input->offset, parser.data_end), "the recording holds no %s trace",
 			   name_of_kind(recording->reader->kind));
 	ZSTD_freeDStream(parser.zstd);
+	diag_end_pass();
 
-	aux_queue_finish(&recording->aux);
+	sideband_finish(recording);
+	aux_finish(&recording->aux, input);
 	if (recording->lost_records)
-		diag_note("perf lost %" PRIu64 " record(s), so threads and names may be missing or wrong",
-			  recording->lost_records);
-	diag_clear_progress();
+		diag_doubt("perf lost %" PRIu64 " record(s), so threads and names may be missing or wrong",
+			   recording->lost_records);
 	return recording->has_metadata;
 }

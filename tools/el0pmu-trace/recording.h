@@ -3,7 +3,7 @@
 #ifndef TRACE_RECORDING_H
 #define TRACE_RECORDING_H
 
-#include "aux-queue.h"
+#include "aux-area.h"
 #include "maps.h"
 #include "tasks.h"
 
@@ -14,7 +14,6 @@ enum {
 	RECORD_HEADER_ATTR	= 64,
 	RECORD_TRACING_DATA	= 66,
 	RECORD_BUILD_ID		= 67,
-	RECORD_FINISHED_ROUND	= 68,
 	RECORD_AUXTRACE_INFO	= 70,
 	RECORD_AUXTRACE		= 71,
 	RECORD_TIME_CONV	= 79,
@@ -41,8 +40,8 @@ struct trace_reader {
 	enum trace_kind kind;
 	/* Takes the 64-bit words of AUXTRACE_INFO, or reports an error. */
 	bool (*metadata)(void *context, const u8 *words, size_t count, u64 offset);
-	void (*hardware_id)(void *context, s32 cpu, u64 id, u64 offset);	/* optional */
-	void (*decode)(void *context, struct fragment *fragment);
+	/* Optional. */
+	void (*hardware_id)(void *context, struct stamp stamp, s32 cpu, u64 id, u64 offset);
 };
 
 struct event {
@@ -63,6 +62,7 @@ struct recording {
 	void *context;
 	/* A reader that has no use for these saves their memory. */
 	bool wants_maps;
+	bool wants_shared_data;
 	bool wants_switches;
 
 	bool has_metadata;
@@ -71,14 +71,18 @@ struct recording {
 	struct clock clock;
 	u64 midr;		/* of the recording machine, or 0 */
 	u64 lost_records;
+	u64 records_read;
+	bool has_switches;
 	struct tasks tasks;
-	struct maps maps;
-	struct aux_queue aux;
+	struct files files;
+	struct maps maps;	/* of code */
+	struct maps shared_data;
+	struct aux_area aux;
 };
 
 /*
- * Reads all of @input and passes its trace to recording->reader. Faults go to
- * diag_error(). Returns whether there is a result, if only a partial one.
+ * Reads all of @input but its trace, which aux_decode() can then pass on. Faults
+ * go to diag_error(). Returns whether there is a result, if only a partial one.
  */
 bool recording_read(struct recording *recording, struct input *input);
 
@@ -92,16 +96,5 @@ static inline u64 recording_time(const struct recording *recording, u64 timestam
 	return clock->zero + (timestamp >> clock->shift) * clock->multiplier +
 	       ((timestamp & (BIT(clock->shift) - 1)) * clock->multiplier >> clock->shift);
 }
-
-/* For recording.c, from sideband.c. @attr has at least PERF_ATTR_SIZE_VER0 bytes. */
-void sideband_add_event(struct recording *recording, const u8 *attr);
-/* @ids belong to the event that was added last. */
-void sideband_add_ids(struct recording *recording, const u8 *ids, size_t count);
-void sideband_add_cpuid(struct recording *recording, const u8 *string, size_t size);
-/* Learns from a record that has no payload after it, or reports an error. */
-bool sideband_add_record(struct recording *recording, const struct record *record);
-
-#define FEATURE_BUILD_ID	2
-#define FEATURE_CPUID		9
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef TRACE_SPE_RECORD_H
 #define TRACE_SPE_RECORD_H
 
-#include "aux-queue.h"
+#include "aux-area.h"
 #include "spe-packet.h"
 
 #define SPE_MAX_EXTRA 32

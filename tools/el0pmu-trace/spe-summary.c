@@ -47,8 +47,8 @@ struct statistics {
 struct spot {
 	struct statistics statistics;
 	u64 pc;			/* where it was first seen */
-	const struct map *map;
 	const struct word *operation;
+	struct mapped_file *file;
 	size_t serial;		/* settles ties the same way in every run */
 };
 
@@ -56,7 +56,7 @@ struct spot {
 struct observation {
 	u64 key[2];
 	u64 pc;
-	const struct map *map;
+	struct mapped_file *file;
 	const struct word *operation;
 	struct spot *spot;
 	bool has_latency;
@@ -122,7 +122,7 @@ static struct spot *add_spot(struct spe_summary *summary, const struct observati
 	struct spot **last = array_push(&summary->in_order, sizeof(*last));
 
 	spot->pc = seen->pc;
-	spot->map = seen->map;
+	spot->file = seen->file;
 	spot->operation = seen->operation;
 	spot->serial = summary->spots.count;
 	return *last = spot;
@@ -146,31 +146,25 @@ static void count_batch(struct spe_summary *summary)
 	summary->batched = 0;
 }
 
-static u64 offset_in_file(const struct map *map, u64 pc)
-{
-	return pc - map->start + map->file_offset;
-}
-
 static void observe_place(struct observation *seen, struct maps *maps,
 			  const struct spe_sample *sample)
 {
 	const u64 payload = sample->record->payload[SPE_PC];
 	const bool kernel = spe_exception_level(payload);
 	s32 pid = sample->task.pid;
+	const struct map_answer *map;
 
 	if (kernel)
 		pid = KERNEL_PID;
-	else if (sample->task.tid == UNKNOWN_ID && maps->user_processes == 1)
+	else if (pid == UNKNOWN_ID && maps->user_processes == 1)
 		pid = maps->last_user_pid;
-	else if (pid == UNKNOWN_ID && maps->user_processes)
-		pid = sample->task.tid;
 
 	seen->pc = spe_virtual_address(payload);
-	seen->map = kernel || pid != UNKNOWN_ID ? maps_find(maps, pid, seen->pc, sample->time) :
-						  NULL;
+	map = maps_find(maps, pid, seen->pc, sample->time);
+	seen->file = kernel || pid != UNKNOWN_ID ? map->file : NULL;
 	/* The odd keys cannot be mistaken for pointers. */
-	seen->key[0] = seen->map ? (uintptr_t)seen->map->file : (u64)pid << 1 | 1;
-	seen->key[1] = seen->map ? offset_in_file(seen->map, seen->pc) : seen->pc;
+	seen->key[0] = seen->file ? (uintptr_t)seen->file : (u64)pid << 1 | 1;
+	seen->key[1] = seen->file ? seen->pc - map->bias : seen->pc;
 }
 
 static inline void observe_rate(struct observation *seen, enum rate rate, u64 events,
@@ -207,7 +201,7 @@ void spe_summary_add(struct spe_summary *summary, const struct spe_sample *sampl
 		return;
 
 	observe_place(seen, summary->maps, sample);
-	table_prefetch(&summary->spots, seen->key[0], seen->key[1]);
+	table_prefetch_slot(&summary->spots, seen->key[0], seen->key[1]);
 	observe_outcome(seen, sample->record);
 	if (++summary->batched == ARRAY_SIZE(summary->batch))
 		count_batch(summary);
@@ -283,13 +277,12 @@ static void print_place(const struct spe_summary *summary, const struct spot *sp
 	u64 offset;
 
 	printf("  %-6s 0x%" PRIx64, spot->operation ? spot->operation->text : "-", spot->pc);
-	if (!spot->map)
+	if (!spot->file || spot->file->kind == FILE_JIT)
 		return;
 
-	offset = offset_in_file(spot->map, spot->pc);
-	file = text_escape(basename(spot->map->file->path), FORMAT_TABLE);
-	symbol = symbols_describe(&summary->options->symbol_paths, summary->maps,
-				  spot->map->file, offset);
+	offset = table_key(spot)[1];
+	file = text_escape(basename(spot->file->path), FORMAT_TABLE);
+	symbol = symbols_describe(&summary->options->symbol_paths, spot->file, offset);
 	if (symbol)
 		printf(" %s (%s)", text_escape(symbol, FORMAT_TABLE), file);
 	else

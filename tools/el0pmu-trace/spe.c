@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: MIT
 /* el0pmu-trace spe: gives each record its CPU, time and thread, and shows it. */
 #include "diag.h"
+#include "spe-threads.h"
 #include "spe.h"
 
 struct spe {
 	struct recording recording;
 	struct spe_decoder decoder;
 	struct table midr_by_cpu;
+	struct spe_threads threads;
 	u64 threadless;
+	u64 strangers;
 
 	/* Of the fragment that is being decoded. */
 	struct spe_sample sample;
-	s32 owner;
-	u64 latest_time;
 
 	struct spe_summary *summary;
 	struct spe_rows rows;
@@ -56,26 +57,6 @@ damaged:
 	return true;
 }
 
-static s32 thread_of(const struct spe *spe, const struct spe_record *record)
-{
-	const struct spe_sample *sample = &spe->sample;
-
-	/* With both, EL2 has the host's thread and EL1 a guest's. */
-	if (spe_has(record, SPE_CONTEXT_EL2) && record->payload[SPE_CONTEXT_EL2])
-		return record->payload[SPE_CONTEXT_EL2];
-	if (spe_has(record, SPE_CONTEXT_EL1) && record->payload[SPE_CONTEXT_EL1])
-		return record->payload[SPE_CONTEXT_EL1];
-
-	/* Zero is the idle thread, but also a kernel that does not fill the register. */
-	if (spe->owner != UNKNOWN_ID)
-		return spe->owner;
-	if (!spe_has(record, SPE_CONTEXT_EL1) && !spe_has(record, SPE_CONTEXT_EL2))
-		return tasks_running(&spe->recording.tasks, sample->cpu, sample->time);
-	if (spe_has(record, SPE_PC) && !spe_exception_level(record->payload[SPE_PC]))
-		return tasks_running(&spe->recording.tasks, sample->cpu, sample->time);
-	return 0;
-}
-
 static void on_record(void *context, const struct spe_record *record)
 {
 	struct spe *spe = context;
@@ -85,13 +66,12 @@ static void on_record(void *context, const struct spe_record *record)
 		return;
 
 	sample->record = record;
-	sample->time = UNKNOWN_TIME;
-	if (spe_has(record, SPE_TIMESTAMP))
-		sample->time = recording_time(&spe->recording, record->payload[SPE_TIMESTAMP]);
-	if (!record->flaws)
-		spe->latest_time = sample->time;
-	sample->task = tasks_identify(&spe->recording.tasks, thread_of(spe, record), sample->time);
-	spe->threadless += sample->task.tid == UNKNOWN_ID && !record->flaws;
+	sample->time = spe_time(&spe->recording, record);
+	sample->task = spe_threads_find(&spe->threads, record, sample->time);
+	if (sample->task.pid == UNKNOWN_ID && !record->flaws) {
+		spe->threadless += sample->task.tid == UNKNOWN_ID;
+		spe->strangers += task_is_stranger(sample->task);
+	}
 
 	if (spe->summary)
 		spe_summary_add(spe->summary, sample);
@@ -113,13 +93,11 @@ static void on_fragment(void *context, struct fragment *fragment)
 
 	spe->sample.cpu = fragment->cpu;
 	spe->sample.midr = midr ? *midr : spe->recording.midr;
-	spe->owner = fragment->tid;
-	spe->latest_time = 0;
+	spe_threads_begin_fragment(&spe->threads, fragment);
 	if (spe->decoder.on_packet)
 		spe_list_fragment(spe->output, fragment);
 
 	spe_decode(&spe->decoder, fragment);
-	tasks_advance(&spe->recording.tasks, fragment->cpu, spe->latest_time);
 }
 
 static bool read_raw(struct spe *spe, struct input *input)
@@ -134,8 +112,20 @@ static bool read_raw(struct spe *spe, struct input *input)
 		diag_error(0, "this is a perf.data file; leave out --raw");
 		return false;
 	}
+	maps_finish(&spe->recording.maps);
+	spe_threads_init(&spe->threads, &spe->recording);
+	diag_begin_pass(input->pipe < 0 ? input->size : 0);
 	on_fragment(spe, &whole);
-	diag_clear_progress();
+	diag_end_pass();
+	return true;
+}
+
+static bool read_recording(struct spe *spe, struct input *input)
+{
+	if (!recording_read(&spe->recording, input))
+		return false;
+	spe_threads_init(&spe->threads, &spe->recording);
+	aux_decode(&spe->recording.aux, on_fragment, spe);
 	return true;
 }
 
@@ -161,14 +151,17 @@ static void explain(const struct spe *spe, const struct options *options)
 		diag_note("%" PRIu64 " unknown packet(s) were skipped; rows keep them under \"extra\"",
 			  counts->unknown_packets);
 	if (spe->threadless && !options->raw)
-		diag_note("%" PRIu64 " record(s) have no thread; that takes context packets (record as root), or timestamps and switch events",
-			  spe->threadless);
+		diag_doubt("%" PRIu64 " record(s) have no thread; that takes context packets (record as root), or timestamps and switch events",
+			   spe->threadless);
+	if (spe->strangers && !options->raw)
+		diag_doubt("%" PRIu64 " record(s) are from threads that the recording does not describe; if perf ran in a container, record with timestamps and switch events",
+			   spe->strangers);
 }
 
 void spe_command(struct input *input, const struct options *options)
 {
 	static const struct trace_reader reader = {
-		.kind = TRACE_SPE, .metadata = on_metadata, .decode = on_fragment,
+		.kind = TRACE_SPE, .metadata = on_metadata,
 	};
 	struct spe spe = {
 		.recording = {
@@ -190,7 +183,7 @@ void spe_command(struct input *input, const struct options *options)
 	else
 		spe.rows = (struct spe_rows){ spe.output, options->format == FORMAT_JSON };
 
-	if (!(options->raw ? read_raw(&spe, input) : recording_read(&spe.recording, input)))
+	if (!(options->raw ? read_raw(&spe, input) : read_recording(&spe, input)))
 		return;
 
 	if (spe.rows.output)

@@ -239,8 +239,7 @@ static bool address_of(const struct mapped_file *file, u64 offset, u64 *address)
 	return false;
 }
 
-const char *symbols_describe(const struct symbol_paths *paths, const struct maps *maps,
-			     struct mapped_file *file, u64 offset)
+const char *symbols_describe(const struct symbol_paths *paths, struct mapped_file *file, u64 offset)
 {
 	const struct symbol *symbol;
 	char *demangled = NULL;
@@ -249,7 +248,8 @@ const char *symbols_describe(const struct symbol_paths *paths, const struct maps
 
 	if (!file->symbols) {
 		file->symbols = pool_alloc(sizeof(*file->symbols));
-		load(file->symbols, paths, file, maps_build_id(maps, file));
+		load(file->symbols, paths, file,
+		     build_id_known(&file->build_id) ? &file->build_id : NULL);
 	}
 	if (!address_of(file, offset, &address))
 		return NULL;

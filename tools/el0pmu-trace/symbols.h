@@ -14,7 +14,7 @@ struct symbol_paths {
  * Returns "function+0x10" for @offset in @file, or NULL. A file that is not
  * the one that was recorded is left unused, and a note says so.
  */
-const char *symbols_describe(const struct symbol_paths *paths, const struct maps *maps,
-			     struct mapped_file *file, u64 offset);
+const char *symbols_describe(const struct symbol_paths *paths, struct mapped_file *file,
+			     u64 offset);
 
 #endif

@@ -1,38 +1,44 @@
 // SPDX-License-Identifier: MIT
 #include "table.h"
 
+static void insert(struct table *table, struct table_slot new)
+{
+	struct table_slot *slot = table_home(table, new.hash);
+
+	while (slot->number)
+		slot = table_after(table, slot);
+	*slot = new;
+}
+
 static void grow(struct table *table)
 {
-	struct table old = *table;
+	const struct table_slot *old = table->slots;
+	const size_t count = table->capacity;
 
-	table->capacity = MAX(8, 2 * old.capacity);
+	table->capacity = MAX(8, 2 * table->capacity);
 	table->slots = pool_alloc(table->capacity * sizeof(*table->slots));
-	for (size_t i = 0; i < old.capacity; i++) {
-		const struct table_slot *slot = &old.slots[i];
-
-		if (slot->object)
-			*table_probe(table, slot->key[0], slot->key[1]) = *slot;
+	for (size_t i = 0; i < count; i++) {
+		if (old[i].number)
+			insert(table, old[i]);
 	}
 }
 
 void *table_add(struct table *table, u64 a, u64 b, size_t size)
 {
-	void *object = pool_alloc(size);
+	const u32 number = ++table->count;
+	struct table_entry *entry;
 
-	if (4 * table->count >= 3 * table->capacity)
+	if (number > INT32_MAX)
+		must_have(NULL);
+	if (2 * table->count > table->capacity)
 		grow(table);
-	*table_probe(table, a, b) = (struct table_slot){ { a, b }, object };
-	table->count++;
-	return object;
-}
+	insert(table, (struct table_slot){ table_hash(a, b), number });
 
-void *table_next(const struct table *table, size_t *cursor)
-{
-	while (*cursor < table->capacity) {
-		void *object = table->slots[(*cursor)++].object;
-
-		if (object)
-			return object;
-	}
-	return NULL;
+	table->entry_size = sizeof(*entry) + roundup(size, sizeof(u64));
+	if (powerof2(number))
+		table->blocks[__builtin_ctz(number)] = pool_alloc(number * table->entry_size);
+	entry = table_entry(table, number);
+	entry->key[0] = a;
+	entry->key[1] = b;
+	return entry->object;
 }

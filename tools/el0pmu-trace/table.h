@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* A hash table from a pair of integers to an object in the pool. */
+/* A hash table from a pair of integers to objects of one size, in the pool. */
 #ifndef TRACE_TABLE_H
 #define TRACE_TABLE_H
 
 #include "util.h"
 
 struct table_slot {
+	u32 hash;
+	u32 number;		/* of the entry, from 1; 0 if the slot is free */
+};
+
+struct table_entry {
 	u64 key[2];
-	void *object;
+	u64 object[];
 };
 
 /* All zeros is an empty table. Objects never move. */
@@ -15,35 +20,70 @@ struct table {
 	struct table_slot *slots;
 	size_t capacity;
 	size_t count;
+	size_t entry_size;
+	char *blocks[32];	/* block n starts with entry 2^n */
 };
 
-static inline size_t table_hash(const struct table *table, u64 a, u64 b)
+static inline u32 table_hash(u64 a, u64 b)
 {
 	const u64 golden = UINT64_C(0x9e3779b97f4a7c15);
 
-	return ((a * golden + b) * golden) >> (64 - __builtin_ctzl(table->capacity));
+	return (a * golden + b) * golden >> 32;
 }
 
-/* Says that a key will soon be looked up. */
-static inline void table_prefetch(const struct table *table, u64 a, u64 b)
+static inline struct table_slot *table_home(const struct table *table, u32 hash)
 {
-	if (table->count)
-		__builtin_prefetch(&table->slots[table_hash(table, a, b)]);
+	return &table->slots[hash * (u64)table->capacity >> 32];
 }
 
-static inline struct table_slot *table_probe(const struct table *table, u64 a, u64 b)
+static inline struct table_slot *table_after(const struct table *table,
+					     const struct table_slot *slot)
 {
-	for (size_t at = table_hash(table, a, b);; at = (at + 1) & (table->capacity - 1)) {
-		struct table_slot *slot = &table->slots[at];
+	return &table->slots[(slot - table->slots + 1) & (table->capacity - 1)];
+}
 
-		if (!slot->object || (slot->key[0] == a && slot->key[1] == b))
-			return slot;
-	}
+static inline struct table_entry *table_entry(const struct table *table, u32 number)
+{
+	const unsigned int block = 31 - __builtin_clz(number);
+
+	return (void *)(table->blocks[block] + (number - BIT(block)) * table->entry_size);
 }
 
 static inline void *table_find(const struct table *table, u64 a, u64 b)
 {
-	return table->count ? table_probe(table, a, b)->object : NULL;
+	const u32 hash = table_hash(a, b);
+
+	if (!table->count)
+		return NULL;
+	for (const struct table_slot *slot = table_home(table, hash); slot->number;
+	     slot = table_after(table, slot)) {
+		struct table_entry *entry = table_entry(table, slot->number);
+
+		if (slot->hash == hash && entry->key[0] == a && entry->key[1] == b)
+			return entry->object;
+	}
+	return NULL;
+}
+
+/*
+ * A lookup in a large table misses the cache twice: for the slot, then for the
+ * entry. A caller with many keys can start the two fetches ahead, in this order.
+ */
+static inline void table_prefetch_slot(const struct table *table, u64 a, u64 b)
+{
+	if (table->count)
+		__builtin_prefetch(table_home(table, table_hash(a, b)));
+}
+
+static inline void table_prefetch_entry(const struct table *table, u64 a, u64 b)
+{
+	const char *entry;
+
+	if (!table->count)
+		return;
+	entry = (char *)table_entry(table, MAX(table_home(table, table_hash(a, b))->number, 1));
+	__builtin_prefetch(entry);
+	__builtin_prefetch(entry + table->entry_size - 1);
 }
 
 /* Adds a zeroed object of @size bytes under a key that is not in use. */
@@ -54,7 +94,15 @@ static inline void *table_get(struct table *table, u64 a, u64 b, size_t size)
 	return table_find(table, a, b) ?: table_add(table, a, b, size);
 }
 
-/* Visits each object in no particular order. *@cursor starts at 0. */
-void *table_next(const struct table *table, size_t *cursor);
+static inline const u64 *table_key(const void *object)
+{
+	return ((const struct table_entry *)object - 1)->key;
+}
+
+/* Visits the objects in the order in which they were added. *@cursor starts at 0. */
+static inline void *table_next(const struct table *table, size_t *cursor)
+{
+	return *cursor < table->count ? table_entry(table, ++*cursor)->object : NULL;
+}
 
 #endif

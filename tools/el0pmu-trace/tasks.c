@@ -1,41 +1,28 @@
 // SPDX-License-Identifier: MIT
 #include "tasks.h"
 
-/* A damaged file can make a thread its own ancestor. */
-#define MAX_ANCESTORS 64
-
-/* An entry of a timeline, which is an array sorted by time. */
-struct moment {
-	u64 time;
+/* A thread is born or renamed. */
+struct naming {
+	struct stamp stamp;
 	s32 pid;
-	s32 tid;		/* of a CPU: who runs; of a nameless thread: its parent */
+	s32 parent_tid;		/* UNKNOWN_ID unless this is its birth */
 	const char *name;
 };
 
 struct thread {
-	s32 pid;		/* for a thread with no history */
-	struct array history;
+	s32 pid;		/* for a thread with no namings */
+	struct array namings;
+};
+
+struct switch_in {
+	struct stamp stamp;
+	s32 tid;
 };
 
 struct cpu {
 	s32 only_tid;		/* if no other thread ever ran here */
 	struct array switches;
 };
-
-/* The last moment at or before @time, or NULL. */
-static struct moment *moment_at(const struct array *timeline, u64 time)
-{
-	return array_floor(timeline, sizeof(struct moment), time);
-}
-
-static void add_moment(struct array *timeline, struct moment moment)
-{
-	struct moment *slot = array_push(timeline, sizeof(*slot));
-
-	for (; slot != timeline->items && slot[-1].time > moment.time; slot--)
-		slot[0] = slot[-1];
-	*slot = moment;
-}
 
 static struct thread *get_thread(struct tasks *tasks, s32 pid, s32 tid)
 {
@@ -45,21 +32,28 @@ static struct thread *get_thread(struct tasks *tasks, s32 pid, s32 tid)
 	return thread;
 }
 
-void tasks_add_name(struct tasks *tasks, u64 time, s32 pid, s32 tid, const char *name)
+void tasks_add_thread(struct tasks *tasks, s32 pid, s32 tid)
 {
-	add_moment(&get_thread(tasks, pid, tid)->history,
-		   (struct moment){ time, pid, UNKNOWN_ID, text_escape(name, tasks->format) });
+	get_thread(tasks, pid, tid);
 }
 
-void tasks_add_fork(struct tasks *tasks, u64 time, s32 pid, s32 tid, s32 parent_tid)
+void tasks_add_name(struct tasks *tasks, struct stamp stamp, s32 pid, s32 tid, const char *name)
 {
-	add_moment(&get_thread(tasks, pid, tid)->history,
-		   (struct moment){ time, pid, parent_tid, NULL });
+	struct naming naming = { stamp, pid, UNKNOWN_ID, text_escape(name, tasks->format) };
+
+	ARRAY_APPEND(&get_thread(tasks, pid, tid)->namings, naming);
 }
 
-void tasks_add_switch(struct tasks *tasks, u64 time, s32 cpu_id, s32 pid, s32 tid)
+void tasks_add_fork(struct tasks *tasks, struct stamp stamp, s32 pid, s32 tid, s32 parent_tid)
 {
-	const struct moment *previous;
+	struct naming naming = { stamp, pid, parent_tid };
+
+	ARRAY_APPEND(&get_thread(tasks, pid, tid)->namings, naming);
+}
+
+void tasks_add_switch(struct tasks *tasks, struct stamp stamp, s32 cpu_id, s32 pid, s32 tid)
+{
+	struct switch_in switch_in = { stamp, tid };
 	struct cpu *cpu;
 
 	get_thread(tasks, pid, tid);
@@ -68,61 +62,63 @@ void tasks_add_switch(struct tasks *tasks, u64 time, s32 cpu_id, s32 pid, s32 ti
 
 	cpu = table_get(&tasks->cpus, 0, cpu_id, sizeof(*cpu));
 	cpu->only_tid = !cpu->switches.count || cpu->only_tid == tid ? tid : UNKNOWN_ID;
-	previous = moment_at(&cpu->switches, time);
-	if (!previous || previous->tid != tid)
-		add_moment(&cpu->switches, (struct moment){ time, pid, tid, NULL });
+	ARRAY_APPEND(&cpu->switches, switch_in);
 }
 
-struct task tasks_identify(const struct tasks *tasks, s32 tid, u64 time)
+void tasks_finish(struct tasks *tasks)
 {
-	struct task task = { UNKNOWN_ID, tid, NULL };
+	struct array births = {};
+	struct thread *thread;
+	struct cpu *cpu;
 
-	for (int depth = 0; depth < MAX_ANCESTORS && tid != UNKNOWN_ID; depth++) {
-		const struct thread *thread = table_find(&tasks->threads, 0, tid);
-		const struct moment *moment;
+	for (size_t cursor = 0; (cpu = table_next(&tasks->cpus, &cursor));)
+		array_sort(&cpu->switches, sizeof(struct switch_in), compare_stamps);
 
-		if (!thread)
-			break;
-		moment = moment_at(&thread->history, time) ?: thread->history.items;
-		if (!depth)
-			task.pid = moment ? moment->pid : thread->pid;
-		if (!moment)
-			break;
+	for (size_t cursor = 0; (thread = table_next(&tasks->threads, &cursor));) {
+		struct naming *namings = thread->namings.items;
 
-		/* Until it is renamed, a thread keeps the name that it was forked with. */
-		task.name = moment->name;
-		tid = moment->tid;
-		time = moment->time;
+		array_sort(&thread->namings, sizeof(*namings), compare_stamps);
+		for (size_t i = 0; i < thread->namings.count; i++) {
+			if (!namings[i].name)
+				ARRAY_APPEND(&births, &namings[i]);
+		}
 	}
-	return task;
+
+	/* A thread starts with its parent's name, so the eldest must get theirs first. */
+	array_sort(&births, sizeof(struct naming *), compare_stamp_pointers);
+	for (size_t i = 0; i < births.count; i++) {
+		struct naming *birth = ((struct naming **)births.items)[i];
+
+		birth->name = tasks_identify(tasks, birth->parent_tid, birth->stamp.time,
+					     &UNBOUNDED).name;
+	}
 }
 
-s32 tasks_running(const struct tasks *tasks, s32 cpu_id, u64 time)
+struct task tasks_identify(const struct tasks *tasks, s32 tid, u64 time, struct bounds *times)
+{
+	const struct thread *thread = table_find(&tasks->threads, 0, tid);
+	const struct naming *naming;
+
+	if (!thread || tid == UNKNOWN_ID)
+		return (struct task){ UNKNOWN_ID, tid };
+	naming = timeline_at(&thread->namings, sizeof(*naming), time, times) ?:
+		 thread->namings.items;
+	return naming ? (struct task){ naming->pid, tid, naming->name } :
+			(struct task){ thread->pid, tid };
+}
+
+s32 tasks_running(const struct tasks *tasks, s32 cpu_id, u64 time, struct bounds *times)
 {
 	const struct cpu *cpu = table_find(&tasks->cpus, 0, cpu_id);
-	const struct moment *moment;
+	const struct switch_in *latest;
 
 	if (!cpu)
 		return UNKNOWN_ID;
-	if (time == UNKNOWN_TIME)
+	if (time == UNKNOWN_TIME) {
+		narrow(times, UNKNOWN_TIME, UNKNOWN_TIME);
 		return cpu->only_tid;
-	moment = moment_at(&cpu->switches, time);
-	return moment ? moment->tid : UNKNOWN_ID;
-}
-
-void tasks_advance(struct tasks *tasks, s32 cpu_id, u64 time)
-{
-	struct cpu *cpu = table_find(&tasks->cpus, 0, cpu_id);
-	const struct moment *current = cpu ? moment_at(&cpu->switches, time) : NULL;
-	size_t past;
-
-	if (!current)
-		return;
-
-	/* Waiting until half can go keeps the cost of moving the rest linear. */
-	past = current - (struct moment *)cpu->switches.items;
-	if (2 * past >= cpu->switches.count) {
-		cpu->switches.count -= past;
-		memmove(cpu->switches.items, current, cpu->switches.count * sizeof(*current));
 	}
+	narrow(times, 0, UNKNOWN_TIME - 1);
+	latest = timeline_at(&cpu->switches, sizeof(*latest), time, times);
+	return latest ? latest->tid : UNKNOWN_ID;
 }

@@ -23,6 +23,20 @@ static struct block *blocks;
 static char *spare;
 static size_t spare_size;
 
+u64 hash_bytes(const void *data, size_t size)
+{
+	u64 hash = UINT64_C(0xcbf29ce484222325);	/* FNV-1a */
+
+	for (const u8 *byte = data; size--; byte++)
+		hash = (hash ^ *byte) * UINT64_C(0x100000001b3);
+	return hash;
+}
+
+u64 hash_string(const char *text)
+{
+	return hash_bytes(text, strlen(text));
+}
+
 void *must_have(void *allocation)
 {
 	if (!allocation)
@@ -76,13 +90,18 @@ char *pool_strndup(const void *text, size_t limit)
 	return memcpy(pool_alloc(length + 1), text, length);
 }
 
+char *pool_strdup(const char *text)
+{
+	return pool_strndup(text, strlen(text));
+}
+
 char *pool_vprintf(const char *format, va_list args)
 {
 	char *text, *copy;
 
 	if (vasprintf(&text, format, args) < 0)
 		text = NULL;
-	copy = pool_strndup(must_have(text), strlen(text));
+	copy = pool_strdup(must_have(text));
 	free(text);
 	return copy;
 }
@@ -120,4 +139,17 @@ void *array_push(struct array *array, size_t size)
 		array->items = items;
 	}
 	return memset((char *)array->items + array->count++ * size, 0, size);
+}
+
+void array_sort(struct array *array, size_t size, int (*compare)(const void *a, const void *b))
+{
+	const char *items = array->items;
+
+	/* Most arrays are in order already. */
+	for (size_t i = 1; i < array->count; i++) {
+		if (compare(items + (i - 1) * size, items + i * size) > 0) {
+			qsort(array->items, array->count, size, compare);
+			return;
+		}
+	}
 }

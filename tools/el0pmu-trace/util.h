@@ -20,6 +20,8 @@ typedef int32_t s32;
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define BIT(n)			(UINT64_C(1) << (n))
+/* Less than, equal to or greater than 0, as qsort() wants. */
+#define COMPARE(a, b)		(((a) > (b)) - ((a) < (b)))
 #define __printf(a, b)		__attribute__((__format__(__printf__, a, b)))
 
 static inline u16 load16(const u8 *bytes)
@@ -46,6 +48,14 @@ static inline u64 load64(const u8 *bytes)
 	return le64toh(value);
 }
 
+static inline bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+u64 hash_bytes(const void *data, size_t size);
+u64 hash_string(const char *text);
+
 /* Returns @allocation, or ends the program if it is NULL. */
 void *must_have(void *allocation);
 
@@ -55,6 +65,7 @@ void *must_have(void *allocation);
  */
 void *pool_alloc(size_t size);
 char *pool_strndup(const void *text, size_t limit);
+char *pool_strdup(const char *text);
 char *pool_vprintf(const char *format, va_list args);
 __printf(1, 2) char *pool_printf(const char *format, ...);
 void pool_release(void);
@@ -69,24 +80,32 @@ struct array {
 /* Appends a zeroed item of @size bytes. Earlier items may move. */
 void *array_push(struct array *array, size_t size);
 
-/*
- * For items of @size bytes that start with a u64 and are sorted by it: the last
- * that is at most @key, or NULL.
- */
+#define ARRAY_APPEND(array, item) ({				\
+	__auto_type appended = (item);				\
+	memcpy(array_push(array, sizeof(appended)), &appended, sizeof(appended)); })
+
+void array_sort(struct array *array, size_t size, int (*compare)(const void *a, const void *b));
+
+/* For items of @size bytes that start with a u64 and are sorted by it: how many are <= @key. */
+static inline size_t array_rank(const struct array *array, size_t size, u64 key)
+{
+	const char *items = array->items;
+	size_t low = 0, left = array->count;
+
+	if (!left)
+		return 0;
+	/* This form compiles without a branch on the comparison. */
+	for (; left > 1; left -= left / 2)
+		low += *(const u64 *)(items + (low + left / 2) * size) <= key ? left / 2 : 0;
+	return low + (*(const u64 *)(items + low * size) <= key);
+}
+
+/* Likewise, the last item that is at most @key, or NULL. */
 static inline void *array_floor(const struct array *array, size_t size, u64 key)
 {
-	size_t low = 0, high = array->count;
-	char *items = array->items;
+	const size_t rank = array_rank(array, size, key);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (*(u64 *)(items + middle * size) <= key)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? items + (low - 1) * size : NULL;
+	return rank ? (char *)array->items + (rank - 1) * size : NULL;
 }
 
 #endif

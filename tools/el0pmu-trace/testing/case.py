@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -21,6 +22,7 @@ DATA = TOP / os.environ.get("EL0PMU_DATA", "../shared/data")
 # Most tests run under ASan and UBSan. Those that start many runs take the plain program.
 PLAIN = OUT / "bin/el0pmu-trace"
 SANITIZED = OUT / "trace/el0pmu-trace-sanitized"
+PERF = os.environ.get("PERF", "perf")
 
 Input = bytes | Recording | Path
 
@@ -63,6 +65,19 @@ class Case(unittest.TestCase):
         path.write_bytes(content.contents() if isinstance(content, Recording) else content)
         return path
 
+    def perf(self, path: Path, *arguments: str | Path) -> bytes:
+        """Runs Linux perf on a recording. PERF names the one to use."""
+        if not shutil.which(PERF):
+            self.skipTest("perf is not installed")
+        done = subprocess.run(
+            [PERF, *arguments, "-i", path],
+            capture_output=True,
+            env={"HOME": str(self.folder), "PATH": os.environ["PATH"]},
+            check=False,
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
+
     def trace(
         self,
         content: Input,
@@ -70,6 +85,7 @@ class Case(unittest.TestCase):
         status: int | tuple[int, ...] = 0,
         piped: bool = False,
         program: Path = SANITIZED,
+        env: dict[str, str] | None = None,
     ) -> Run:
         path = self.save(content)
         done = subprocess.run(
@@ -77,7 +93,7 @@ class Case(unittest.TestCase):
             input=path.read_bytes() if piped else b"",
             capture_output=True,
             env={"HOME": str(self.folder), "ASAN_OPTIONS": "exitcode=99"}
-            | {"UBSAN_OPTIONS": "exitcode=99"},
+            | {"UBSAN_OPTIONS": "exitcode=99", "TMPDIR": str(self.folder), **(env or {})},
             check=False,
         )
         result = Run(done.stdout.decode(), done.stderr.decode())

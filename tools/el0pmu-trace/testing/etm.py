@@ -67,6 +67,11 @@ def context(el1: int | None = None, el2: int | None = None) -> bytes:
     return b"\x85\x04\x08\x40\x00\x00\x00\x00\x00" + bytes([info]) + ids
 
 
+def instrumentation(value: bytes) -> bytes:
+    """What ETE's TRCIT instruction makes of a register, at EL0."""
+    return b"\x09\x00" + value
+
+
 def run(atoms: int, el1: int | None = None, el2: int | None = None) -> bytes:
     """A stretch of ETMv4 trace that can be decoded by itself."""
     return SYNC + TRACE_ON + context(el1, el2) + ATOM * atoms

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * libFuzzer's entry to all of the parsers. The first byte chooses the command,
- * the format and whether the rest is read as a file or as a pipe.
+ * libFuzzer's entry to all of the parsers. The first byte chooses the command
+ * and the format.
  */
 #include <err.h>
 #include <locale.h>
@@ -15,7 +15,6 @@
 #define CHOICE_FORMAT	0x03
 #define CHOICE_ETM	0x04
 #define CHOICE_RAW	0x08
-#define CHOICE_FILE	0x10
 
 static void open_as_file(struct input *input, const u8 *data, size_t size)
 {
@@ -25,7 +24,7 @@ static void open_as_file(struct input *input, const u8 *data, size_t size)
 		fd = memfd_create("input", 0);
 	if (ftruncate(fd, size) || pwrite(fd, data, size, 0) != (ssize_t)size)
 		err(EXIT_FAILURE, "cannot store the input");
-	input_from_fd(input, fd);
+	input_open(input, fd, true);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -40,11 +39,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	options.format = *data & CHOICE_FORMAT;
 	options.raw = *data & CHOICE_RAW;
 
-	if (*data & CHOICE_FILE)
-		open_as_file(&input, data + 1, size - 1);
-	else
-		input_from_memory(&input, data + 1, size - 1, 0);
-	diag_begin("input", size, false);
+	open_as_file(&input, data + 1, size - 1);
+	diag_begin("input", false);
 	if (*data & CHOICE_ETM)
 		etm_command(&input, &options);
 	else

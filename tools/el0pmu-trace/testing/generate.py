@@ -199,8 +199,8 @@ def small_etm(pipe: bool, kind: str = "ETMv4", version: int = 2) -> bytes:
 
 
 def write_seeds(folder: Path) -> None:
-    """The first byte of each is fuzz.c's choice of command, format and input."""
-    choose_etm, choose_raw, choose_file = 0x04, 0x08, 0x10
+    """The first byte of each is fuzz.c's choice of command and format."""
+    choose_etm, choose_raw = 0x04, 0x08
     rng = random.Random(1)
     inputs = [(choose_raw, b"".join(spe.any_record(rng).encoded for _ in range(4)))]
     for pipe in (False, True):
@@ -212,9 +212,9 @@ def write_seeds(folder: Path) -> None:
     inputs.append((0, plain[:16] + perfdata.compressed(plain[sideband]) + plain[sideband.stop :]))
 
     folder.mkdir(parents=True, exist_ok=True)
-    choices = itertools.product(inputs, range(4), (0, choose_file))
-    for i, ((command, data), output, access) in enumerate(choices):
-        (folder / f"seed-{i}").write_bytes(bytes([command | output | access]) + data)
+    choices = itertools.product(inputs, range(4))
+    for i, ((command, data), output) in enumerate(choices):
+        (folder / f"seed-{i}").write_bytes(bytes([command | output]) + data)
 
 
 def main() -> None:

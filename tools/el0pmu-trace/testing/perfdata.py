@@ -4,6 +4,7 @@
 import io
 import struct
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
@@ -24,14 +25,19 @@ SAMPLE_IDENTIFIER = 1 << 16
 SAMPLE_USUAL = 1 | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_IDENTIFIER
 
 FEATURE_BUILD_ID = 2
+FEATURE_OSRELEASE = 4
 FEATURE_ARCH = 6
 FEATURE_CPUID = 9
 FEATURE_AUXTRACE = 18
 
 MISC_KERNEL = 1
 MISC_USER = 2
+MISC_MMAP_DATA = 1 << 13
 MISC_SWITCH_OUT = 1 << 13
 MISC_MMAP_BUILD_ID = 1 << 14
+MISC_BUILD_ID_SIZE = 1 << 15
+
+RELEASE = "6.12.0-generated"
 
 HEADER_SIZE = 104
 ATTR_SIZE = 128
@@ -85,12 +91,16 @@ class Recording:
     cpuid: str = "0x00000000413fd0c1"
     out: BinaryIO = field(default_factory=io.BytesIO)
     time: int = 0
+    # Holds the kernel's records back, and turns them into the bytes that end the data.
+    rearrange: Callable[[list[bytes]], bytes] | None = None
 
     def __post_init__(self) -> None:
         self.features = {
+            FEATURE_OSRELEASE: header_string(RELEASE),
             FEATURE_ARCH: header_string("aarch64"),
             FEATURE_CPUID: header_string(self.cpuid),
         }
+        self.held: list[bytes] = []
         self.heads: dict[int, int] = {}
         self.index: list[int] = []
         if self.pipe:
@@ -117,7 +127,7 @@ class Recording:
             SAMPLE_IDENTIFIER: words(event.id),
         }
         tail = b"".join(data for bit, data in sample_id.items() if event.sample_type & bit)
-        self.add(record(kind, padded(body) + tail, misc))
+        (self.held.append if self.rearrange else self.add)(record(kind, padded(body) + tail, misc))
 
     def clock(self, shift: int = 0, multiplier: int = 1, zero: int = 0) -> None:
         self.add(record(79, words(shift, multiplier, zero, 0, 0, 1)))
@@ -137,13 +147,23 @@ class Recording:
         body += struct.pack("<I20sII", len(build_id), build_id, 5, 2)
         self.kernel(10, body + path.encode() + b"\0", 0, pid, misc)
 
-    def build_id(self, path: str, build_id: bytes) -> None:
-        body = struct.pack("<i24s", -1, build_id) + padded(path.encode() + b"\0")
+    def mmap_data(self, pid: int, span: range, offset: int, inode: int, shared: bool) -> None:
+        body = struct.pack("<iiQQQ", pid, pid, span.start, span.stop - span.start, offset)
+        body += struct.pack("<IIQQII", 0, 1, inode, 0, 3, 1 if shared else 2)
+        self.kernel(10, body + b"/dev/zero (deleted)\0", 0, pid, MISC_USER | MISC_MMAP_DATA)
+
+    def kernel_symbol(self, span: range, name: str) -> None:
+        self.kernel(
+            17, struct.pack("<QIHH", span.start, len(span), 1, 0) + name.encode() + b"\0", 0
+        )
+
+    def build_id(self, path: str, build_id: bytes, mode: int = MISC_USER) -> None:
+        body = struct.pack("<i20sI", -1, build_id, len(build_id)) + padded(path.encode() + b"\0")
         if self.pipe:
-            self.add(record(67, body, MISC_USER))
+            self.add(record(67, body, mode | MISC_BUILD_ID_SIZE))
         else:
             known = self.features.get(FEATURE_BUILD_ID, b"")
-            self.features[FEATURE_BUILD_ID] = known + record(0, body, MISC_USER)
+            self.features[FEATURE_BUILD_ID] = known + record(0, body, mode | MISC_BUILD_ID_SIZE)
 
     def switch_in(self, cpu: int, tid: int) -> None:
         self.kernel(14, b"", cpu, tid)
@@ -181,6 +201,8 @@ class Recording:
         self.add(record(68))
 
     def finish(self) -> None:
+        if self.rearrange:
+            self.add(self.rearrange(self.held))
         if self.pipe:
             return
         data_end = self.out.tell()

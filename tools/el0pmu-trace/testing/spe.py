@@ -22,6 +22,7 @@ MISPREDICTED = 1 << 7
 LLC_ACCESS = 1 << 8
 LLC_MISS = 1 << 9
 
+CPU_MAGIC = 0x1010101010101010
 ADDRESS_MASK = (1 << 56) - 1
 SIZE_BITS = {1: 0x00, 2: 0x10, 4: 0x20, 8: 0x30}
 
@@ -81,11 +82,15 @@ def sample(
     return head + counter(TOTAL, latency) + b"".join(more) + tail
 
 
-def recording(**settings: Any) -> Recording:
-    """A recording that awaits SPE buffers, and in which timestamps are nanoseconds."""
+def recording(cpus: int = 0, **settings: Any) -> Recording:
+    """A recording that awaits SPE buffers, and in which timestamps are nanoseconds.
+
+    With `cpus`, it has the newer metadata, which gives the model of each.
+    """
     result = Recording(**settings)
     result.clock()
-    result.describe(TRACE_SPE, PMU_TYPE, 1)
+    blocks = [word for cpu in range(cpus) for word in (CPU_MAGIC, cpu, 1, int(result.cpuid, 16))]
+    result.describe(TRACE_SPE, *((2, 4, PMU_TYPE, cpus, *blocks) if cpus else (PMU_TYPE, 1)))
     return result
 
 

@@ -39,6 +39,7 @@ class Metadata(EtmCase):
             trace = etm.v3_run(kind, 77, 20) if old else etm.run(20, el1=77)
             trace += etm.ETE_SOURCE_ADDRESS * (kind == "ETE")
             recording = etm.recording(*units, version=version)
+            recording.comm(77, 77, b"name")
             trace_id = 3 if version == 2 else units[1].trace_id
             if version == 2:
                 recording.hardware_id(5, trace_id)
@@ -60,7 +61,8 @@ class Metadata(EtmCase):
             ({"config": 0}, "none"),
             ({"config": 0x40}, EL1),
             ({"config": 0x80}, EL2),
-            ({"config": 0x8000}, EL2),
+            ({"config": 0x8001}, "none"),
+            ({"config": 0x8041}, EL1),
             ({"config": 0x80C0}, EL2),
             ({"config": 0x80, "idr2": etm.ONLY_EL1}, "none"),
             ({"config": 0xC0, "idr2": etm.ONLY_EL1}, EL1),
@@ -97,6 +99,17 @@ class Metadata(EtmCase):
             recording.hardware_id(cpu, trace_id, sink)
         expected = {(10, 0): len(first), (20, 1): len(second), (30, 2): len(third)}
         self.assertEqual(shares(self.report(recording, piped=True)), expected)
+
+    def test_an_id_that_moves_to_another_cpu(self):
+        trace = etm.run(5, el1=7)
+        recording = etm.recording(
+            Unit(0), Unit(1), version=2, rearrange=lambda r: b"".join(r[::-1])
+        )
+        for recording.time, cpu, repeats in ((10, 0, 1), (20, 1, 2)):
+            recording.hardware_id(cpu, 1)
+            recording.trace(cpu, etm.frames([(1, trace * repeats)]))
+        expected = {(7, 0): len(trace), (7, 1): 2 * len(trace)}
+        self.assertEqual(shares(self.report(recording)), expected)
 
     def test_malformed_metadata(self):
         block = Unit(0).block(1)
@@ -156,17 +169,20 @@ class Attribution(EtmCase):
 
     def test_a_thread_does_not_outlast_its_fragment_or_a_barrier(self):
         named, nameless = etm.run(5, el1=7), etm.run(9)
-        recording = etm.recording(Unit(0))
-        recording.trace(
-            0, etm.frames([(0x10, named)]) + etm.BARRIER + etm.frames([(0x10, nameless)])
-        )
-        for report in (self.unformatted(named, nameless), self.report(recording)):
+        reports = [self.unformatted(named, nameless)]
+        for kind in ("ETMv4", "ETE"):
+            recording = etm.recording(Unit(0, kind))
+            before, after = etm.frames([(0x10, named)]), etm.frames([(0x10, nameless)])
+            recording.trace(0, before + etm.BARRIER + after)
+            reports.append(self.report(recording))
+        for report in reports:
             self.assertEqual(shares(report), {(7, 0): len(named), (None, 0): len(nameless)})
             self.assert_note(report, "root PID namespace")
 
     def test_padding_is_not_trace(self):
         trace = etm.run(5, el1=7)
         recording = etm.recording(Unit(0))
+        recording.comm(7, 7, b"name")
         for offset in (0, 64, 64 + len(trace)):
             recording.announce(0, offset, len(trace), AUX_UNFORMATTED)
         recording.buffer(0, 0, trace.ljust(64, b"\x70") + trace)
@@ -190,6 +206,47 @@ class Attribution(EtmCase):
         self.assertEqual(list(shares(report)), [(None, 0)])
         self.assert_note(report, "record with -e cs_etm/contextid/")
         self.assert_note(self.unformatted(etm.run(5, el1=0)), "CONFIG_PID_IN_CONTEXTIDR")
+
+    def test_no_advice_that_perf_would_refuse(self):
+        for unit, trace in (
+            (Unit(0, "ETMv3", 0), etm.V3_SYNC + b"\x08\x21" + bytes(4) + etm.V3_ATOM),
+            (Unit(0, config=0, idr2=0x8), etm.run(5)),
+        ):
+            recording = etm.recording(unit)
+            recording.trace(0, trace, flags=AUX_UNFORMATTED)
+            (note,) = self.report(recording)["notes"]
+            self.assertRegex(note, rf"^{len(trace)} bytes have no thread.*with --per-thread$")
+
+    def test_only_a_result_with_all_its_threads_is_sound(self):
+        for trace_id, tid, sound in (
+            (0x10, 7, True),
+            (0x10, 8, False),
+            (0x10, None, False),
+            (0x10, 0, False),
+            (0x33, 7, False),
+        ):
+            trace, recording = etm.run(5, el1=tid), etm.recording(Unit(0))
+            recording.comm(7, 7, b"known")
+            recording.trace(0, etm.frames([(trace_id, trace)]))
+            report = self.report(recording)
+            self.assertEqual(report["sound"], sound)
+            self.assertEqual([f"{len(trace)} bytes" in n for n in report["notes"]], [True][sound:])
+
+    def test_instrumentation_packets_hide_no_context(self):
+        rng, expected = random.Random(2), collections.Counter()
+        values = [bytes(8), b"\xff" * 8, b"\x09" * 8, bytes(7) + b"\x85"]
+        trace = etm.SYNC
+        for value in values + [rng.randbytes(8) for _ in range(3000)]:
+            tid = rng.randrange(1, 4)
+            piece = etm.context(el1=tid) + etm.instrumentation(value) * rng.randint(1, 2)
+            expected[tid, 0] += len(piece) + len(etm.SYNC) * (not expected)
+            trace += piece
+        for payload, flags in ((trace, AUX_UNFORMATTED), (etm.frames([(0x10, trace)]), 0)):
+            recording = etm.recording(Unit(0, "ETE"))
+            recording.trace(0, payload, flags=flags)
+            self.assertEqual(shares(self.report(recording)), expected)
+        # ETMv4 has no such packet.
+        self.unformatted(etm.run(5, el1=7) + etm.instrumentation(bytes(8)), status=1)
 
     def test_per_thread_buffer_needs_no_pid(self):
         self.assertEqual(list(shares(self.unformatted(etm.run(5), config=0, owner=9))), [(9, 0)])

@@ -214,11 +214,26 @@ class Streaming(Case):
             large, _ = self.peak_memory(command, payload, 48, piped)
             self.assertLess(large - small, 4000)
 
-    def test_buffer_too_large_to_hold_back_in_a_pipe(self):
+    def test_large_buffer_in_a_pipe(self):
         payload = spe.sample(4).ljust(1024, b"\0") * 48 * 1024
         peak, out = self.peak_memory("spe", payload, 1, piped=True)
         self.assertIn(f"{48 * 1024} records", out)
         self.assertLess(peak, 24000)
+
+    def test_copy_of_a_pipe_goes_to_tmpdir_and_leaves_nothing(self):
+        path = self.save(generate.small_spe(pipe=True))
+        self.trace(path, "spe", piped=True)
+        self.assertEqual(list(self.folder.iterdir()), [path])
+        run = self.trace(path, "spe", piped=True, status=1, env={"TMPDIR": f"{self.folder}/no"})
+        self.assertRegex(run.err, "copy of the pipe in .*/no: No such file.*set TMPDIR")
+
+    def test_copy_of_a_pipe_that_fills_its_disk(self):
+        recording = spe.recording(pipe=True)
+        recording.trace(0, spe.sample(4).ljust(64, b"\0") * 100)
+        limited = ("-c", 'trap "" XFSZ; ulimit -f 4; exec "$0" spe "$1"', PLAIN)
+        run = self.trace(recording, *limited, piped=True, status=1, program="bash")
+        self.assertIn("offset 4096: cannot keep a copy of the pipe", run.err)
+        self.assertRegex(run.out, r"\A5\d records")
 
     def test_progress_only_on_a_terminal(self):
         path = self.save(spe.sample(4).ljust(1024, b"\0") * 9000)

@@ -1,43 +1,27 @@
 # SPDX-License-Identifier: MIT
-"""Agreement with Linux perf. PERF names the one to use."""
+"""Agreement with Linux perf."""
 
 import collections
-import os
 import re
-import shutil
 import subprocess
 
 import etm
 import generate
-from case import Case
+from case import PERF, Case
 from test_spe_summary import places
-
-PERF = os.environ.get("PERF", "perf")
 
 
 class Perf(Case):
     def setUp(self):
         super().setUp()
-        if not shutil.which(PERF):
-            self.skipTest("perf is not installed")
         self.path = self.folder / "perf.data"
-
-    def perf(self, *arguments):
-        done = subprocess.run(
-            [PERF, *arguments, "-i", self.path],
-            capture_output=True,
-            env={**os.environ, "HOME": str(self.folder)},
-            check=False,
-        )
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return done.stdout
 
     def generate(self):
         scale = generate.Scale(instructions=500, outcomes=200, slices_per_buffer=1)
         generate.write_workload(self.path, 200_000, 7, scale)
 
     def script(self, itrace, fields):
-        out = self.perf("script", "--ns", f"--itrace={itrace}", "-F", fields).decode()
+        out = self.perf(self.path, "script", "--ns", f"--itrace={itrace}", "-F", fields).decode()
         return [line.split() for line in out.splitlines()]
 
     def test_spe_rows(self):
@@ -74,23 +58,17 @@ class Perf(Case):
         ours = places(self.trace(self.path, "spe", "--top=0"))
         self.assertEqual({place.split()[0]: count for count, place in ours}, theirs)
 
-    def test_pipe_format_as_perf_writes_it(self):
-        self.generate()
-        expected = self.trace(self.path, "spe").out
-        stream = self.save(self.perf("inject", "-o", "-"), "stream")
-        self.assertEqual(self.trace(stream, "spe", piped=True).out, expected)
-
     def test_generated_etm_is_what_perf_expects(self):
-        options = subprocess.check_output([PERF, "version", "--build-options"], text=True)
-        if not re.search(r"libopencsd: \[ on", options):
-            self.skipTest("this perf cannot decode CoreSight")
         recording = etm.recording(etm.Unit(0), etm.Unit(1, "ETE"), version=2)
         for cpu in (0, 1):
             recording.hardware_id(cpu, 1 + cpu, sink=9)
         recording.trace(0, etm.frames([(1, etm.run(30, el1=100)), (2, etm.run(7, el1=200))]))
         self.save(recording)
 
-        dump = self.perf("report", "-D").decode()
+        dump = self.perf(self.path, "report", "-D").decode()
+        options = subprocess.check_output([PERF, "version", "--build-options"], text=True)
+        if not re.search(r"libopencsd: \[ on", options):
+            self.skipTest("this perf cannot decode CoreSight")
         theirs = re.findall(r"ID:(\w+);.*CID=(\w+)", dump)
         threads = self.trace(self.path, "etm", "--json").json["threads"]
         ours = [(thread["cpus"][0]["cpu"] + 1, thread["tid"]) for thread in threads]

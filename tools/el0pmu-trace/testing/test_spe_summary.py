@@ -67,6 +67,39 @@ class Threads(Case):
         recording.trace(5, spe.sample(4), owner=42)
         self.assertEqual(self.rows(recording, "tid", "cpu"), [("42", "3"), ("42", "5")])
 
+    def in_container(self, outer_ids, switches=True):
+        """Threads 1 to 3 take turns, and their context packets hold the IDs outside."""
+        recording = spe.recording()
+        for tid, outer in enumerate(outer_ids, 1):
+            recording.time = 100 * tid
+            recording.comm(1, tid, b"inner")
+            if switches:
+                recording.switch_in(0, tid)
+            recording.trace(0, spe.sample(4, spe.context(2, outer), time=recording.time + 1))
+        return self.trace(recording, "spe", "--csv")
+
+    def test_container_takes_threads_from_switch_events(self):
+        # In the second, two outer IDs are also the inner IDs of other threads.
+        for outer_ids in ((9001, 9002, 9003), (2, 3, 4)):
+            run = self.in_container(outer_ids)
+            self.assertEqual(run.column("tid"), ["1", "2", "3"])
+            self.assertIn("outside perf's PID namespace", run.err)
+
+    def test_container_that_cannot_be_mended_is_explained(self):
+        run = self.in_container((9001, 9002, 3), switches=False)
+        self.assertRegex(run.err, r"2 record\(s\) are from threads that .* container")
+        self.assertIn("perf's own records name other threads", self.in_container((2, 3, 1)).err)
+
+    def test_a_context_that_lags_a_switch_is_no_container(self):
+        run = self.in_container((1, 2, 2))
+        self.assertEqual((run.column("tid"), run.err), (["1", "2", "2"], ""))
+
+    def test_container_with_per_thread_buffers(self):
+        recording = spe.recording()
+        recording.comm(1, 1, b"inner")
+        recording.trace(0, spe.sample(4, spe.context(2, 9001)), owner=1)
+        self.assertEqual(self.rows(recording, "tid", "comm"), [("1", "inner")])
+
     def test_name_at_the_time_of_the_sample(self):
         recording = spe.recording()
         recording.time = 30
@@ -229,6 +262,27 @@ class Symbols(Case):
         run = self.summary()
         self.assertEqual(places(run), [(3, "(old+0x1000)"), (1, "(new+0x1000)")])
         self.assertIn("/old is not here", run.out)
+
+    def test_long_line_of_ancestors(self):
+        self.install("bin/program")
+        self.recording.comm(1, 1, b"eldest")
+        self.map(1)
+        for pid in range(2, 300):
+            self.recording.time = pid
+            self.recording.fork(pid, pid, pid - 1)
+            if pid % 3:
+                self.map(pid, "/other", BASE + 0x1000)
+        self.hit(299, BASE)
+        path = self.save(self.recording)
+        run = self.trace(path, "spe", "--symfs", self.folder)
+        self.assertEqual(places(run), [(1, "first+0x0 (program)")])
+        self.assertEqual(self.trace(path, "spe", "--csv").column("comm"), ["eldest"])
+
+    def test_process_that_is_its_own_ancestor(self):
+        self.recording.fork(1, 1, 2)
+        self.recording.fork(2, 2, 1)
+        self.hit(1, BASE)
+        self.assertEqual(places(self.summary()), [(1,)])
 
     def test_small_map_beside_an_unmapped_page(self):
         self.recording.mmap(1, range(BASE + 0x1040, BASE + 0x1080), 0, "[jit]")
