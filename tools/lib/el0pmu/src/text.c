@@ -6,62 +6,89 @@
 
 #define BAR_WIDTH 30
 
-/* The length of the printable UTF-8 character at @text, or 0. */
-static int printable_length(const unsigned char *text)
-{
-	static const uint32_t least[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
-	int length = *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
-	uint32_t code = *text & (0xff >> length);
+enum style { PLAIN, CSV, JSON };
 
+/*
+ * Decodes one character of UTF-8, and returns its length, or 0 if it is malformed.
+ * mbrtowc() would need a UTF-8 locale, which a library cannot count on.
+ */
+static int decode(const unsigned char *text, uint32_t *code)
+{
+	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	int length = *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
+
+	*code = *text;
 	if (*text < 0xc0)
-		return *text >= ' ' && *text <= '~';
+		return *text < 0x80;
+	*code &= 0xff >> length;
 	for (int i = 1; i < length; i++) {
 		if ((text[i] & 0xc0) != 0x80)
 			return 0;
-		code = code << 6 | (text[i] & 0x3f);
+		*code = *code << 6 | (text[i] & 0x3f);
 	}
-	if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+	if (*code < least[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
 		return 0;
 	return length;
 }
 
-/* Other bytes go through @escape, and a quote or backslash becomes the string given. */
-static void put_escaped(FILE *out, const char *text, const char *escape, const char *quote,
-			const char *backslash)
+/* Controls, line separators, and the marks that reorder the text round them. */
+static bool is_control(uint32_t code)
+{
+	return code < ' ' || (code >= 0x7f && code <= 0x9f) ||
+	       code == 0x061c || code == 0x200e || code == 0x200f ||
+	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+/* A @separator in the text is escaped too. JSON has no way to hold bytes that are not UTF-8. */
+static void put_escaped(FILE *out, const char *text, enum style style, char separator)
 {
 	while (*text) {
-		int length = printable_length((const unsigned char *)text);
+		uint32_t code;
+		int length = decode((const unsigned char *)text, &code);
 
-		if (!length)
-			fprintf(out, "%s%02x", escape, (unsigned char)*text);
-		else if (*text == '"' || *text == '\\')
-			fputs(*text == '"' ? quote : backslash, out);
-		else
+		if (length && is_control(code) && style == JSON) {
+			fprintf(out, "\\u%04x", code);
+		} else if (!length || is_control(code) || *text == separator) {
+			fprintf(out, style == JSON ? "\\\\x%02x" : "\\x%02x", (unsigned char)*text);
+			length = 1;
+		} else {
+			if (style == JSON && (code == '"' || code == '\\'))
+				fputc('\\', out);
+			if (style == CSV && code == '"')
+				fputc('"', out);
 			fwrite(text, 1, length, out);
-		text += length ?: 1;
+		}
+		text += length;
 	}
 }
 
 void el0pmu_put_json(FILE *out, const char *text)
 {
 	fputc('"', out);
-	put_escaped(out, text, "\\u00", "\\\"", "\\\\");
+	put_escaped(out, text, JSON, 0);
 	fputc('"', out);
+}
+
+void el0pmu_put_csv_list(FILE *out, const char * const *texts, unsigned int count, char separator)
+{
+	char first = texts[0][strspn(texts[0], " ")];
+
+	/* A spreadsheet runs a field that starts like a formula, even in quotes. */
+	fputs(first && strchr("=+-@", first) ? "\"'" : "\"", out);
+	for (unsigned int i = 0; i < count; i++) {
+		put_escaped(out, texts[i], CSV, separator);
+		fputc(i + 1 < count ? separator : '"', out);
+	}
 }
 
 void el0pmu_put_csv(FILE *out, const char *text)
 {
-	char first = text[strspn(text, " ")];
-
-	/* A spreadsheet runs a field that starts like a formula, even in quotes. */
-	fputs(first && strchr("=+-@", first) ? "\"'" : "\"", out);
-	put_escaped(out, text, "\\x", "\"\"", "\\");
-	fputc('"', out);
+	el0pmu_put_csv_list(out, &text, 1, 0);
 }
 
 void el0pmu_put_plain(FILE *out, const char *text)
 {
-	put_escaped(out, text, "\\x", "\"", "\\");
+	put_escaped(out, text, PLAIN, 0);
 }
 
 void el0pmu_put_bar(FILE *out, double share)

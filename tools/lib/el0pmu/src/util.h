@@ -26,6 +26,9 @@ void el0pmu_put_json(FILE *out, const char *text);
 void el0pmu_put_csv(FILE *out, const char *text);
 void el0pmu_put_plain(FILE *out, const char *text);
 
+/* One CSV field that holds @count texts, at least one, with @separator only between them. */
+void el0pmu_put_csv_list(FILE *out, const char * const *texts, unsigned int count, char separator);
+
 /* A bar of fixed width, filled to @share. */
 void el0pmu_put_bar(FILE *out, double share);
 

@@ -15,7 +15,26 @@ TEST(json_strings)
 {
 	ASSERT_STREQ(through(el0pmu_put_json, "a\"b\\c\n\x7f"), "\"a\\\"b\\\\c\\u000a\\u007f\"");
 	ASSERT_STREQ(through(el0pmu_put_json, "größe 排序 🙂"), "\"größe 排序 🙂\"");
-	ASSERT_STREQ(through(el0pmu_put_json, "caf\xe9"), "\"caf\\u00e9\"");
+	ASSERT_STREQ(through(el0pmu_put_json, "caf\xe9"), "\"caf\\\\xe9\"");
+	ASSERT_STREQ(through(el0pmu_put_json, "\xc2\x9b"), "\"\\u009b\"");
+}
+
+TEST(text_cannot_reorder_or_break_its_line)
+{
+	/* U+202E, which turns what follows round, and U+202C, which ends that. */
+	const char *turned = "a\xe2\x80\xaez\xe2\x80\xac";
+
+	ASSERT_STREQ(through(el0pmu_put_plain, turned), "a\\xe2\\x80\\xaez\\xe2\\x80\\xac");
+	ASSERT_STREQ(through(el0pmu_put_csv, turned), "\"a\\xe2\\x80\\xaez\\xe2\\x80\\xac\"");
+	ASSERT_STREQ(through(el0pmu_put_json, turned), "\"a\\u202ez\\u202c\"");
+	ASSERT_STREQ(through(el0pmu_put_plain, "\xe2\x80\xa8"), "\\xe2\\x80\\xa8");
+	ASSERT_STREQ(through(el0pmu_put_plain, "מיון"), "מיון");
+}
+
+TEST(a_list_has_its_separator_only_between_texts)
+{
+	el0pmu_put_csv_list(capture(), (const char *[]){ "-a", "b;c", "\"" }, 3, ';');
+	ASSERT_STREQ(captured(), "\"'-a;b\\x3bc;\"\"\"");
 }
 
 TEST(csv_fields_are_never_formulas)
