@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Fitting a top-down formula to this machine's cores and free counters. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "machine.h"
 #include "topdown.h"
-
-#define MIDR_PATH "/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1"
 
 int el0pmu_plan_split(struct el0pmu_plan *plan, unsigned int width)
 {
@@ -19,10 +19,11 @@ int el0pmu_plan_split(struct el0pmu_plan *plan, unsigned int width)
 
 		if (!name)
 			continue;
-		/* Parts run at different times, so each needs its own cycles. */
+		/* Parts run at different times, so each needs its own base event. */
 		if (!part || part->events.count > width) {
 			part = &plan->part[plan->nr_parts++];
-			err = el0pmu_events_parse(&part->events, "cycles");
+			err = el0pmu_events_parse(&part->events,
+						  el0pmu_formula_base(&plan->formula));
 		}
 		part->term[part->events.count - 1] = term;
 		err = err ?: el0pmu_events_parse(&part->events, name);
@@ -45,9 +46,47 @@ static const char *missing_event(const struct el0pmu_formula *formula,
 	return NULL;
 }
 
-static int formula_of_cpus(struct el0pmu_formula *formula, unsigned int slots)
+/* Whether a list such as "0-3,8" holds @cpu. */
+static bool list_has(char *list, int cpu)
+{
+	do {
+		long first = strtol(list, &list, 10);
+		long last = *list == '-' ? strtol(list + 1, &list, 10) : first;
+
+		if (cpu >= first && cpu <= last)
+			return true;
+	} while (*list++ == ',');
+	return false;
+}
+
+unsigned int el0pmu_slots_of_cpu(const char *devices, const struct el0pmu_pmu *pmu, int cpu)
+{
+	for (unsigned int i = 0; i < pmu->clusters; i++) {
+		const char *name = pmu->cluster[i].name;
+		char list[4096];
+
+		if (el0pmu_read_text(list, sizeof(list), "%s/%s/cpus", devices, name) &&
+		    list_has(list, cpu))
+			return el0pmu_read_number(0, "%s/%s/caps/slots", devices, name);
+	}
+	return 0;
+}
+
+/* el0pmu gives no slots if clusters differ, but the kernel's driver has a PMU for each. */
+static unsigned int slots_of_cpu(const struct el0pmu_pmu *pmu, int cpu)
+{
+	unsigned int slots = pmu->clusters == 1 ? el0pmu_pmu_cap(pmu, "slots") : 0;
+	struct el0pmu_pmu kernel;
+
+	if (!slots && !el0pmu_pmu_find_kernel(&kernel))
+		slots = el0pmu_slots_of_cpu(EL0PMU_DEVICES, &kernel, cpu);
+	return slots;
+}
+
+static int formula_of_cpus(struct el0pmu_formula *formula, const struct el0pmu_pmu *pmu)
 {
 	struct el0pmu_cpus allowed;
+	unsigned int slots = 0;
 	uint32_t first = 0;
 	int err = el0pmu_allowed_cpus(&allowed);
 
@@ -60,7 +99,9 @@ static int formula_of_cpus(struct el0pmu_formula *formula, unsigned int slots)
 
 		if (!el0pmu_has_cpu(&allowed, cpu))
 			continue;
-		midr = el0pmu_read_number(0, MIDR_PATH, cpu);
+		midr = el0pmu_midr(cpu);
+		if (!formula->name || midr != first)
+			slots = slots_of_cpu(pmu, cpu);
 		here = el0pmu_formula_for(midr, slots);
 		if (!formula->name) {
 			*formula = here;
@@ -75,14 +116,17 @@ static int formula_of_cpus(struct el0pmu_formula *formula, unsigned int slots)
 
 static int choose_formula(struct el0pmu_formula *formula, const struct el0pmu_pmu *pmu)
 {
-	int err = formula_of_cpus(formula, el0pmu_pmu_cap(pmu, "slots"));
+	int err = formula_of_cpus(formula, pmu);
 	const char *missing;
 
 	if (err)
 		return err;
+	if (formula->method == EL0PMU_METHOD_AMPERE && !formula->slots)
+		return el0pmu_fail(ENOENT, "no top-down on this machine: it hides the number of slots, and %s miscounts frontend stalls",
+				   formula->name);
 	/* A hypervisor can hide the slot events of a core that has them. */
 	if (missing_event(formula, pmu))
-		*formula = el0pmu_formula_for(0, 0);
+		*formula = el0pmu_formula_without_slots(formula);
 	missing = missing_event(formula, pmu);
 	if (missing)
 		return el0pmu_fail(ENOENT, "no top-down on this machine: it has neither the slot events nor %s",

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Top-down arithmetic, which no emulator exercises. */
 #include <math.h>
+#include <sys/stat.h>
 
 #include "../../../../el0pmu/stat.h"
 #include "../harness.h"
@@ -9,6 +10,11 @@
 #define N2_R0P0		0x410fd490
 #define N2_R0P3		0x410fd493
 #define V2_R0P0		0x410fd4f0
+#define C1_PRO		0x411fd8b2
+#define C1_PREMIUM	0x410fd900
+#define C1_ULTRA	0x410fd8c0
+#define AMPEREONE	0xc00fac30
+#define OLYMPUS		0x4e0f0100
 
 /* A share, in the hundredths of a percent to which results are published. */
 #define ASSERT_SHARE(share, hundredths) ASSERT_EQ(lround((share) * 10000), hundredths)
@@ -147,6 +153,81 @@ TEST(events_that_count_nothing_give_no_result)
 	el0pmu_part_add(plan.part, (uint64_t[]){ 1000, 0, 0, 0, 0, 0, 0 });
 	ASSERT_FAILS(el0pmu_plan_result(&plan, &result), ENODATA, "counted nothing");
 	ASSERT_TRUE(isnan(result.frontend_bound) && isnan(result.retiring));
+}
+
+/* Counts, in the order of the plan's events, of a load that splits 10, 40, 10 and 40%. */
+static bool splits_rightly(uint32_t midr, unsigned int slots, const char *events,
+			   const uint64_t *counts)
+{
+	FILE *names = capture();
+
+	make_plan(midr, slots, EL0PMU_TERMS);
+	for (unsigned int i = 0; i < plan.part->events.count; i++)
+		fprintf(names, "%x ", plan.part->events.event[i].number);
+	el0pmu_part_add(plan.part, counts);
+	return contains(captured(), events) &&
+	       succeeds(el0pmu_plan_result(&plan, &result)) && in_range(result.flags, 0, 0) &&
+	       in_range(lround(result.frontend_bound * 10000), 1000, 1000) &&
+	       in_range(lround(result.backend_bound * 10000), 4000, 4000) &&
+	       in_range(lround(result.bad_speculation * 10000), 1000, 1000) &&
+	       in_range(lround(result.retiring * 10000), 4000, 4000);
+}
+
+/* 100 cycles of work, 2 of which recover from a flush, and 50 more of waiting. */
+TEST(c1_cores_leave_out_the_cycles_that_they_wait)
+{
+	const char *events = "11 3a 3b 3f 3e 3d 8162 225 ";
+	const uint64_t pro[] = { 150, 200, 240, 260 + 250, 60, 200 + 250, 2, 50 };
+	const uint64_t wide[] = { 150, 400, 480, 520 + 500, 120 + 500, 400, 2 + 50, 50 };
+
+	ASSERT_TRUE(splits_rightly(C1_PRO, 0, events, pro));
+	ASSERT_TRUE(splits_rightly(C1_PREMIUM, 0, events, wide));
+	ASSERT_TRUE(splits_rightly(C1_ULTRA, 0, events, wide));
+}
+
+TEST(ampereone_does_without_its_frontend_events)
+{
+	struct el0pmu_formula hidden;
+
+	ASSERT_TRUE(splits_rightly(AMPEREONE, 4, "11 3a 3b 3d ",
+				   (uint64_t[]){ 100, 160, 200, 160 }));
+	hidden = el0pmu_formula_without_slots(&plan.formula);
+	ASSERT_TRUE(!el0pmu_formula_event(&hidden, EL0PMU_FRONTEND));
+}
+
+/* Of the 120 slots that the frontend stalled, 20 followed a misprediction. */
+TEST(olympus_counts_the_slots_that_smt_leaves_it)
+{
+	ASSERT_TRUE(splits_rightly(OLYMPUS, 10, "1e1 3a 3b 3f 1e2 3d ",
+				   (uint64_t[]){ 1000, 400, 480, 520, 100, 400 }));
+}
+
+static void make_cluster(const char *name, const char *cpus, const char *slots)
+{
+	const char *files[][2] = { { "cpus", cpus }, { "caps/slots", slots } };
+
+	REQUIRE(!mkdir(name, 0700) && !chdir(name) && !mkdir("caps", 0700));
+	for (int i = 0; i < 2; i++) {
+		FILE *file = fopen(files[i][0], "w");
+
+		REQUIRE(file && fputs(files[i][1], file) >= 0 && !fclose(file));
+	}
+	REQUIRE(!chdir(".."));
+}
+
+TEST(each_cpu_has_the_slots_of_its_own_cluster)
+{
+	struct el0pmu_pmu pmu = { .clusters = 2, .cluster = { { "little", 8 }, { "big", 9 } } };
+	const unsigned int slots[] = { 3, 3, 3, 3, 10, 0, 3, 10, 10, 0 };
+	char folder[] = "/tmp/el0pmu-devices-XXXXXX";
+
+	ASSERT_TRUE(mkdtemp(folder) && !chdir(folder));
+	make_cluster("little", "0-3,6\n", "0x00000003\n");
+	make_cluster("big", "4,7-8\n", "0x0000000a\n");
+	for (int cpu = 0; cpu < ARRAY_SIZE(slots); cpu++)
+		EXPECT_EQ(el0pmu_slots_of_cpu(folder, &pmu, cpu), slots[cpu]);
+	ASSERT_OK(system("rm -r big little"));
+	ASSERT_OK(rmdir(folder));
 }
 
 static const char *stat_output(enum el0pmu_format format)
