@@ -75,13 +75,24 @@ bool child_release(struct child child)
 	return !failed;
 }
 
+/*
+ * A terminal signals its whole foreground job, and so the command too. The
+ * exception is a hang-up, which goes to the session's leader alone. The kernel's
+ * SIGALRM is from a timer that we inherited, and that fork() did not pass on.
+ */
+static bool command_has_it_too(int signal, const siginfo_t *info)
+{
+	if (info->si_code != SI_KERNEL || signal == SIGALRM)
+		return false;
+	return signal != SIGHUP || getsid(0) != getpid();
+}
+
 static void forward(int signal, siginfo_t *info, void *context)
 {
 	int saved_errno = errno;
 
 	signalled |= signal != SIGUSR1 && signal != SIGUSR2;
-	/* The terminal's signals reach the command without our help. */
-	if (info->si_code != SI_KERNEL)
+	if (!command_has_it_too(signal, info))
 		kill(target, signal);
 	errno = saved_errno;
 }

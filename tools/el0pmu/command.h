@@ -43,7 +43,7 @@ struct child child_fork(char **argv);
 /* False if the exec failed; the child has said why, and exits with 126 or 127. */
 bool child_release(struct child child);
 
-/* Passes on to @pid the signals that other processes send us. 0 stops that. */
+/* Passes on to @pid the signals that would miss it because of us. 0 stops that. */
 void forward_signals(pid_t pid);
 bool was_signalled(void);
 
