@@ -107,5 +107,8 @@ $(TEST_PROGRAMS): $(O)/library-tests/%: $(O)/obj/$(LIB_TESTS)/%.o $(TEST_HELPERS
 $(O)/tests/actor: $(O)/obj/tools/el0pmu/tests/actor.o $(TEST_HELPERS) $(LIBEL0PMU_STATIC)
 	$(tools_link)
 
+$(O)/tests/launcher: $(O)/obj/tools/el0pmu/tests/launcher.o $(LIBEL0PMU_STATIC)
+	$(tools_link)
+
 $(O)/tests/oracle: $(O)/obj/$(LIB_TESTS)/oracle.o $(LIBEL0PMU_STATIC)
 	$(tools_link)

@@ -193,19 +193,26 @@ static void report_fallback(void)
 	el0pmu_close(set);
 }
 
-int cmd_doctor(int argc, char **argv)
+/* False if this process is so placed that the other checks would blame the wrong thing. */
+static bool check_process(void)
 {
-	static const struct option options[] = { { "json", no_argument, NULL, 'J' }, { 0 } };
+	const struct obstacle *obstacle = find_obstacle();
 	struct el0pmu_pmu pmu;
-	bool loaded;
 
-	while (next_option(argc, argv, "", options, usage) != -1)
-		json = true;
-	if (optind < argc)
-		die("unexpected '%s'; see 'el0pmu doctor --help'", argv[optind]);
+	if (obstacle)
+		finding("process", VERDICT_FAIL, obstacle->fix, "%s", obstacle->what);
+	else if (!el0pmu_pmu_find_el0pmu(&pmu) && enclosing_run())
+		finding("process", VERDICT_FAIL, "run 'el0pmu doctor' by itself",
+			"this process is under '%s', which holds counters that the checks need",
+			enclosing_run());
+	return !failed;
+}
 
-	fputs(json ? "{\"checks\": [" : "", stdout);
-	loaded = check_module(&pmu);
+static void check_machine(void)
+{
+	struct el0pmu_pmu pmu;
+	bool loaded = check_module(&pmu);
+
 	if (check_paranoid(&pmu) && loaded && check_permission(&pmu) && check_hypervisor(&pmu)) {
 		check_free_counters(&pmu);
 		if (!failed)
@@ -215,6 +222,20 @@ int cmd_doctor(int argc, char **argv)
 			check_hypervisor(&pmu);
 		report_fallback();
 	}
+}
+
+int cmd_doctor(int argc, char **argv)
+{
+	static const struct option options[] = { { "json", no_argument, NULL, 'J' }, { 0 } };
+
+	while (next_option(argc, argv, "", options, usage) != -1)
+		json = true;
+	if (optind < argc)
+		die("unexpected '%s'; see 'el0pmu doctor --help'", argv[optind]);
+
+	fputs(json ? "{\"checks\": [" : "", stdout);
+	if (check_process())
+		check_machine();
 
 	if (json)
 		printf("\n], \"ok\": %s}\n", failed ? "false" : "true");

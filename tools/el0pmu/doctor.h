@@ -2,7 +2,7 @@
 #ifndef EL0PMU_DOCTOR_H
 #define EL0PMU_DOCTOR_H
 
-#include "command.h"
+#include "diagnose.h"
 
 enum verdict { VERDICT_OK, VERDICT_WARN, VERDICT_FAIL };
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The checks that use the counters, on every CPU that the caller may run on. */
-#include <glob.h>
 #include <linux/el0pmu.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -14,7 +13,6 @@
 
 #define SPIN_TURNS	100000
 #define SLEEP_US	2000
-#define MAX_HOLDERS	4
 
 /* What the counting process leaves for us, even if it is killed. */
 struct progress {
@@ -31,7 +29,7 @@ static bool move_to(int cpu)
 	return !sched_setaffinity(0, sizeof(only), only.mask);
 }
 
-/* The most events, cycles among them, that can be counted on this CPU now. */
+/* The most events, cycles among them, that can be counted on this CPU now, or an error. */
 static int free_counters(const struct el0pmu_pmu *pmu, int total)
 {
 	struct el0pmu_events events = { 0 };
@@ -39,43 +37,20 @@ static int free_counters(const struct el0pmu_pmu *pmu, int total)
 	check(el0pmu_events_parse(&events, "cycles"));
 	while (events.count < (unsigned int)total)
 		events.event[events.count++] = events.event[0];
-	while (events.count && el0pmu_group_try(pmu, events.event, events.count))
-		events.count--;
-	return events.count;
-}
+	for (; events.count; events.count--) {
+		int err = el0pmu_group_try(pmu, events.event, events.count);
 
-/* Names the watchdog, and the processes with perf events that this user can see. */
-static void list_suspects(FILE *out)
-{
-	int last_pid = 0, named = 0;
-	glob_t files;
-
-	if (el0pmu_read_number(0, EL0PMU_SYSCTL "/nmi_watchdog"))
-		fputs("; the NMI watchdog is on", out);
-	if (glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &files))
-		return;
-	for (size_t i = 0; i < files.gl_pathc && named < MAX_HOLDERS; i++) {
-		int pid = atoi(files.gl_pathv[i] + strlen("/proc/"));
-		char target[32] = "", name[32];
-
-		if (pid == last_pid ||
-		    readlink(files.gl_pathv[i], target, sizeof(target) - 1) < 0 ||
-		    strcmp(target, "anon_inode:[perf_event]") ||
-		    !el0pmu_read_text(name, sizeof(name), "/proc/%d/comm", pid))
-			continue;
-		fprintf(out, "%s %s (%d)", named++ ? "," : "; perf events are open in", name, pid);
-		last_pid = pid;
+		if (err != -EBUSY && err != -E2BIG)
+			return err ?: (int)events.count;
 	}
-	globfree(&files);
+	return 0;
 }
 
 void check_free_counters(const struct el0pmu_pmu *pmu)
 {
 	const char *why_not = el0pmu_pmu_why_no_cycle_counter(pmu);
 	int total = el0pmu_pmu_counters(pmu) + !why_not, least = total, worst_cpu = 0;
-	char suspects[512] = "";
 	struct el0pmu_cpus allowed;
-	FILE *out;
 
 	check(el0pmu_allowed_cpus(&allowed));
 	for (int cpu = 0; cpu < EL0PMU_MAX_CPUS; cpu++) {
@@ -97,20 +72,23 @@ void check_free_counters(const struct el0pmu_pmu *pmu)
 			"this machine has no event counters, and %s", why_not);
 		return;
 	}
+	if (least < 0) {
+		finding("counters", VERDICT_FAIL,
+			least == -EMFILE ? "raise the limit with 'ulimit -n'" : "see dmesg",
+			"cannot open a set of %d: %s", total, strerror(-least));
+		return;
+	}
 	if (least == total) {
 		finding("counters", VERDICT_OK, NULL, "a set can have all %d on each CPU%s%s",
 			total, why_not ? "; " : "", why_not ?: "");
 		return;
 	}
-	out = fmemopen(suspects, sizeof(suspects) - 1, "w");
-	if (out) {
-		list_suspects(out);
-		fclose(out);
-	}
 	finding("counters", least ? VERDICT_WARN : VERDICT_FAIL,
-		"stop what holds them; for the watchdog, sudo sysctl kernel.nmi_watchdog=0",
+		watchdog_holds_counter() ?
+		"stop what holds them; for the watchdog, sudo sysctl kernel.nmi_watchdog=0" :
+		"stop what holds them",
 		"others' pinned events hold %d of the %d counters on CPU %d%s", total - least,
-		total, worst_cpu, suspects);
+		total, worst_cpu, counter_suspects());
 }
 
 /* An EL0 read must lie between two read(2) calls, and not below @least. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
+#include "diagnose.h"
 #include "topdown.h"
 
 static const char usage[] =
@@ -78,7 +78,7 @@ int cmd_list(int argc, char **argv)
 	if (argc - optind > 1)
 		die("unexpected '%s'; see 'el0pmu list --help'", argv[optind + 1]);
 	text = argv[optind] ?: "";
-	check(el0pmu_pmu_find_any(&pmu));
+	check_found(el0pmu_pmu_find_any(&pmu));
 
 	print_machine(&pmu);
 	shown = print_events(&pmu, EL0PMU_NAME_GENERIC, text, all);

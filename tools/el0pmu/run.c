@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "command.h"
+#include "diagnose.h"
 #include "hypervisor.h"
 
 static const char usage[] =
@@ -22,6 +22,9 @@ static const char usage[] =
 	"Make 'mrs pmccntr_el0' give each thread of COMMAND, and of its children, its own cycles.\n\n"
 	"      --own-pmu  give them the whole PMU, with write access (needs CAP_PERFMON)\n"
 	"  -k, --kernel   count cycles in the kernel too\n";
+
+/* The other el0pmu run that this one was started by, if any. */
+static const char *outer;
 
 /* A pinned event that could not get its counter reads as end of file. */
 static bool lost_counter(int event)
@@ -34,12 +37,16 @@ static bool lost_counter(int event)
 static int open_event(const struct el0pmu_pmu *pmu, struct perf_event_attr *attr, pid_t pid)
 {
 	int event = el0pmu_event_open(pmu, attr, pid, -1);
+	bool busy = event == -EBUSY || (event >= 0 && lost_counter(event));
 
-	if (event == -EBUSY || (event >= 0 && lost_counter(event)))
-		die("a CPU-wide pinned event, such as the NMI watchdog's, holds %s; see 'el0pmu doctor'",
-		    attr->exclusive ? "part of the PMU" : "the cycle counter");
+	if (busy && outer)
+		die("this process is under '%s' already, which holds the counters; use one 'el0pmu run' alone",
+		    outer);
+	if (busy)
+		die("a CPU-wide pinned event holds %s%s; see 'el0pmu doctor'",
+		    attr->exclusive ? "part of the PMU" : "the cycle counter", counter_suspects());
 	if (event == -EACCES && attr->exclusive)
-		die("--own-pmu needs CAP_PERFMON; see 'el0pmu doctor'");
+		die("--own-pmu needs CAP_PERFMON, which the access_gid group does not give; use sudo");
 	return check(event);
 }
 
@@ -125,7 +132,8 @@ int cmd_run(int argc, char **argv)
 	}
 	if (optind == argc)
 		die("no command to run; see 'el0pmu run --help'");
-	check(el0pmu_pmu_find_el0pmu(&pmu));
+	check_found(el0pmu_pmu_find_el0pmu(&pmu));
+	outer = enclosing_run();
 	attr.type = pmu.cluster[0].type;
 
 	make_pipe(report);
@@ -137,5 +145,7 @@ int cmd_run(int argc, char **argv)
 	forward_signals(keeper);
 	if (read(report[0], &status, sizeof(status)) != sizeof(status))
 		status = wait_for(keeper, NULL);
+	if (!attr.exclusive)
+		explain_sigill(argv[optind], status);
 	exit_like(status);
 }

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "arith.h"
-#include "command.h"
+#include "diagnose.h"
 #include "stat.h"
 
 #define MAX_REPEATS	1000000
@@ -230,7 +230,7 @@ int cmd_stat(int argc, char **argv)
 	int status;
 
 	parse_options(&job, argc, argv);
-	check(el0pmu_pmu_find_any(&job.pmu));
+	check_found(el0pmu_pmu_find_any(&job.pmu));
 	if (result->wants_topdown)
 		check(el0pmu_plan_make(&job.plan, &job.pmu));
 	else if (!result->events.count)

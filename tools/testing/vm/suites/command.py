@@ -13,7 +13,7 @@ SOURCE = TOP / "tools/el0pmu"
 
 
 def script(machine: Machine, command: str, t: Tester) -> Path:
-    built = map(programs.build, ["bin/el0pmu", "tests/actor"])
+    built = map(programs.build, ["bin/el0pmu", "tests/actor", "tests/launcher"])
     files = {f"/usr/bin/{program.name}": program for program in built}
     payload = programs.with_scripts(Payload(files={**files, "/tests": SOURCE / "tests"}))
     return t.guest(machine, command, payload).files
@@ -53,6 +53,7 @@ def jobs() -> Iterator[Job]:
     yield Job("stat", partial(stat, "6.12"))
     yield Job("run", partial(script, Machine(icount=True), "/tests/run.sh exact"))
     yield Job("doctor", doctor)
+    yield Job("causes", partial(script, Machine(), "/tests/causes.sh"))
     yield Job("completion", completion)
 
     for name, machine, case, quick in [

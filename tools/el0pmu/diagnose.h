@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding the true cause of a failure, for the subcommands' messages. */
+#ifndef EL0PMU_DIAGNOSE_H
+#define EL0PMU_DIAGNOSE_H
+
+#include "command.h"
+
+/* Something that keeps this process from seeing any driver, and its remedy. */
+struct obstacle {
+	const char *what, *fix;
+};
+
+/* NULL if there is none, and a driver that cannot be found really is absent. */
+const struct obstacle *find_obstacle(void);
+
+/* check() for the status of a search for a driver. */
+void check_found(int status);
+
+/*
+ * "el0pmu run" or "el0pmu run --own-pmu" if this process was started by that, or NULL.
+ * Call it only when the module is loaded, and before forking.
+ */
+const char *enclosing_run(void);
+
+/* What may be holding counters, as clauses that each start with "; ". It can be empty. */
+const char *counter_suspects(void);
+bool watchdog_holds_counter(void);
+
+/* If a command that had read access alone ended with SIGILL, says how to give it more. */
+void explain_sigill(const char *command, int status);
+
+#endif

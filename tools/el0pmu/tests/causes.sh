@@ -1,0 +1,62 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+# shellcheck shell=dash disable=SC2016
+#
+# Signals reach the command, and each message names the true cause.
+
+# shellcheck source=tools/testing/vm/guest/check.sh
+. /guest/check.sh
+
+insmod /el0pmu.ko access_gid=500
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+
+# Exits with 40 plus the number of signals that it got, a little after the first.
+listener='n=0; trap "n=\$((n + 1))" $0; echo ready
+	for _ in $(seq 50); do [ $n = 0 ] || break; sleep 0.1; done; sleep 0.1; exit $((40 + n))'
+for wrapper in run stat; do
+	expect "$wrapper: passes on a hang-up" 41 "" launcher hang-up el0pmu $wrapper sh -c "$listener" HUP
+	expect "$wrapper: which ends a command" 129 "" launcher hang-up el0pmu $wrapper sh -c 'echo; exec sleep 5'
+	expect "$wrapper: an interrupt comes once" 41 "" launcher interrupt el0pmu $wrapper sh -c "$listener" INT
+	expect "$wrapper: passes on an alarm" 142 "" launcher alarm el0pmu $wrapper sleep 5
+done
+
+expect "a write to the PMU names --own-pmu" 132 "'actor' died of an illegal .*--own-pmu" el0pmu run actor program
+expect "also from a script" 132 "'sh' exited with the status for an illegal .*--own-pmu" \
+	el0pmu run sh -c 'actor program || exit'
+expect "but not when it was given" 132 "" el0pmu run --own-pmu sh -c 'kill -ILL $$'
+check "since that would not help" eval '! said own-pmu'
+
+# names_no_other_cause NAME STATUS PATTERN COMMAND...
+names_no_other_cause() {
+	expect "$@"
+	check "and nothing else" eval '! said "watchdog|not loaded|no (Arm )?PMU|load el0pmu|pinned"'
+}
+
+names_no_other_cause "run under --own-pmu" 125 "under 'el0pmu run --own-pmu' already" \
+	el0pmu run --own-pmu el0pmu run true
+names_no_other_cause "--own-pmu under run" 125 "under 'el0pmu run' already" el0pmu run el0pmu run --own-pmu true
+names_no_other_cause "doctor under run" 1 "FAIL +process .*under 'el0pmu run'" el0pmu run el0pmu doctor
+expect "a holder of counters is named" 125 "pinned event.* open in actor" actor hold 1 el0pmu run --own-pmu true
+check "and not Debian's watchdog, which is on and needs no counter" eval '! said watchdog'
+mount --bind /dev/null /proc/kallsyms
+expect "but one that may need a counter" 125 "NMI watchdog is on" actor hold 1 el0pmu run --own-pmu true
+umount /proc/kallsyms
+
+expect "--own-pmu for a member of the group" 125 "group does not give; use sudo" \
+	actor user 500 el0pmu run --own-pmu true
+check "is not sent to a doctor that finds nothing" eval '! said doctor'
+
+for spare in 0 1 3; do
+	for command in "run true" "stat true" doctor; do
+		# shellcheck disable=SC2086
+		names_no_other_cause "$command, with $spare descriptors" '[!0]*' \
+			"no file descriptors left|Too many open files" launcher descriptors=$spare el0pmu $command
+	done
+done
+
+mount -t tmpfs none /sys
+names_no_other_cause "run without /sys" 125 "cannot see /sys" el0pmu run true
+names_no_other_cause "stat without /sys" 125 "cannot see /sys" el0pmu stat true
+names_no_other_cause "list without /sys" 125 "cannot see /sys" el0pmu list
+names_no_other_cause "doctor without /sys" 1 "FAIL +process .*cannot see /sys.*mount /sys" el0pmu doctor
+umount /sys
