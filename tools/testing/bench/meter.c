@@ -14,8 +14,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../vm/qemu-api.h"
 #include "marks.h"
-#include "qemu-api.h"
 
 #define MAX_ROUNDS	64
 

@@ -33,7 +33,7 @@ $(O)/bench/el0pmu-bench-%: $(BENCH_DIR)/%.c $(BENCH_CORE)
 	$(TOOLS_CC) $(TOOLS_PRIVATE) $(TOOLS_CFLAGS) $(BENCH_CFLAGS) $(PEER_CFLAGS) -no-pie \
 		$(TOOLS_LDFLAGS) -o $@ $^ $(or $(PEER_LIBS),$(BENCH_LIBS_$*))
 
-$(O)/bench/meter.so: $(addprefix $(BENCH_DIR)/,meter.c marks.h qemu-api.h)
+$(O)/bench/meter.so: $(addprefix $(BENCH_DIR)/,meter.c marks.h ../vm/qemu-api.h)
 	@mkdir -p $(@D)
 	gcc -O2 -g -Wall -Wextra -Wno-unused-parameter -shared -fPIC -o $@ $<
 
