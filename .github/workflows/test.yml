@@ -42,7 +42,7 @@ jobs:
           path: |
             /var/cache/el0pmu/*
             !/var/cache/el0pmu/apt
-          key: ${{ steps.date.outputs.month }}-${{ hashFiles('tools/testing/vm/vmtest/*.py', 'tools/testing/vm/debug.config') }}
+          key: ${{ steps.date.outputs.month }}-${{ hashFiles('tools/testing/vm/vmtest/*.py', 'tools/testing/vm/*.config') }}
 
       - run: make test
 

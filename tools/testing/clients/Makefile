@@ -17,8 +17,9 @@ DPDK_FLAGS = -isystem $(SDK)/usr/include/dpdk -isystem $(SDK)/usr/include/aarch6
 SPIN = ../selftests/el0pmu/lib/spin.h
 PROGRAMS = $(addprefix $(O)/bin/,bystander cpucycles dpdk-pmu dpdk-rdtsc own-pmu papi)
 
-.PHONY: all
-all: $(PROGRAMS) $(O)/bin/test-evsel
+.PHONY: all without-sdk
+all: $(PROGRAMS) without-sdk
+without-sdk: $(addprefix $(O)/bin/,bystander own-pmu test-evsel)
 
 $(O)/bin/cpucycles: LDLIBS = $(LIBDIR)/libcpucycles.so
 $(O)/bin/dpdk-pmu: LDLIBS = $(LIBDIR)/librte_pmu.so $(LIBDIR)/librte_eal.so

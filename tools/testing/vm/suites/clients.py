@@ -182,16 +182,13 @@ THREADS = Case(
     # SIGILL in either, or a count that is somebody else's.
     kernel_fault=rf"{SIGILL}|exit status \[1\]|second thread|forked child",
 )
-CLIENTS = [
-    DPDK,
-    RDTSC,
-    *PAPI,
-    CPUCYCLES,
-    THREADS,
+# These need nothing from SUITE.
+RELEASED = [
     Case("libperf's test-evsel", "test-evsel -v", [counts_loops]),
     Case("perf test", "perf test -vv 'User space counter reading'", [counts_loops]),
     Case("own PMU", "own-pmu", READER, "el0pmu run --own-pmu --", kernel_fault=SIGILL),
 ]
+CLIENTS = [DPDK, RDTSC, *PAPI, CPUCYCLES, THREADS, *RELEASED]
 VARIATIONS = [
     *(case.under_perf() for case in (DPDK, PAPI_READ, CPUCYCLES, THREADS)),
     # As the NMI watchdog's does, this event starts on the cycle counter.
@@ -216,21 +213,23 @@ def sdk() -> Path:
     return host.cached(f"clients-{host.digest(SUITE, LIBRARIES)}", fill)
 
 
-def payload(t: Tester, driver: bool) -> Payload:
-    root, built = sdk(), OUT / "clients"
+def payload(t: Tester, driver: bool, released: bool) -> Payload:
+    built = OUT / "clients"
     t.make(
         f"-C{SOURCE}",
         f"O={built}",
         f"CROSS_COMPILE={CROSS_COMPILE}",
-        f"SDK={root}",
         f"LINUX={kernels.source()}",
+        "without-sdk" if released else f"SDK={sdk()}",
     )
     files = {
         "/usr/local/bin": built / "bin",
         "/usr/local/bin/el0pmu": programs.build("bin/el0pmu"),
         "/guest.sh": SOURCE / "guest.sh",
     }
-    packages = ["linux-perf", *(root / "packages").read_text().split()]
+    if released:
+        return Payload(files, ["linux-perf"], driver=driver)
+    packages = ["linux-perf", *(sdk() / "packages").read_text().split()]
     return Payload(files, packages, SUITE, driver)
 
 
@@ -252,7 +251,8 @@ def run(t: Tester, machine: Machine, cases: Sequence[Case], driver: bool) -> lis
     if with_bystander:
         script.append("stop_bystander")
 
-    outcome = t.guest(machine, "\n".join(script), payload(t, driver), name="the clients run")
+    contents = payload(t, driver, released=all(case in RELEASED for case in cases))
+    outcome = t.guest(machine, "\n".join(script), contents, name="the clients run")
     if outcome.exit_status():
         raise host.Error("the guest did not run every client")
 
@@ -295,9 +295,10 @@ def with_kernel_driver(machine: Machine, t: Tester) -> None:
 
 def jobs() -> Iterator[Job]:
     def job(name: str, machine: Machine, cases: Sequence[Case]) -> Job:
-        return Job(name, partial(with_el0pmu, machine, cases), quick=machine == usual)
+        return Job(name, partial(with_el0pmu, machine, cases), quick=cases is RELEASED)
 
     usual = Machine(cpu=NARROW, icount=True)
+    yield job("released", usual, RELEASED)
     for kernel in kernels.STOCK:
         for cpu in (NARROW, WIDE) if kernel in kernels.VERSIONS else (NARROW,):
             machine = replace(usual, kernel=kernel, cpu=cpu)

@@ -72,7 +72,9 @@ def job(name: str, machine: Machine, features: str, programs: str = "", quick: b
 
 def kernel_jobs(kernel: str) -> Iterator[Job]:
     """What each kernel gets. All the programs run on one CPU, where counts are exact."""
-    usual = "host,counters,sampling,reload" + ",host-rdpmc" * (kernel != "5.10")
+    usual = "host,counters,sampling,reload" + ",host-rdpmc" * (
+        kernel not in ("5.10", kernels.YOURS)
+    )
     is_main = kernel == "6.12"
     for cpu in [narrow_cpu(kernel), "max"]:
         quick = is_main or (kernel, cpu) == ("6.1", A53)

@@ -4,12 +4,18 @@
 import signal
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from . import host
+from . import host, kernels
 
 # As with env(1) and timeout(1): the harness failed, and not the command that it ran.
 FAILED = 125
+
+KERNEL_OPTION: dict[str, Any] = {
+    "type": kernels.choose,
+    "metavar": "NAME|FOLDER",
+    "help": f"{', '.join(kernels.NAMES)}, a built tree, or unpacked kernel and headers packages",
+}
 
 
 def main(function: Callable[[], int]) -> NoReturn:

@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import ClassVar
 from urllib.parse import unquote
 
 from . import host
@@ -35,7 +36,12 @@ def sources(suite: str) -> str:
 class Archive:
     """One suite, such as bookworm, bookworm-backports or sid, for one architecture."""
 
+    # The suites that this run may not use, each with the reason.
+    refused: ClassVar[dict[str, str]] = {}
+
     def __init__(self, suite: str, arch: str = "arm64") -> None:
+        if suite in self.refused:
+            raise host.Error(f"this run may not use {suite}: {self.refused[suite]}")
         self.suite = suite
         self.arch = arch
         self.state = host.CACHE / "apt" / f"{suite}-{arch}"
@@ -123,7 +129,11 @@ def unpack(debs: Iterable[Path], root: Path) -> None:
     script = 'dpkg-deb --fsys-tarfile "$0" | tar -x --keep-directory-symlink --no-same-owner'
     for deb in debs:
         host.call("bash", "-o", "pipefail", "-c", script, deb, cwd=root)
-    # An absolute link would lead out of the root.
+    confine_links(root)
+
+
+def confine_links(root: Path) -> None:
+    """An absolute link would lead out of the root."""
     for link in root.rglob("*"):
         if link.is_symlink() and (target := link.readlink()).is_absolute():
             link.unlink()
@@ -141,10 +151,10 @@ def elf_files(files: Iterable[Path]) -> Iterable[Path]:
 def host_tools(suite: str, packages: Iterable[str]) -> Path:
     """Return a root whose programs use its own libraries, and so run on any release."""
     names = sorted(packages)
+    archive = Archive(suite, host.ARCH)
 
     def fill(root: Path) -> None:
         host.note(f"fetching {' '.join(names)} ({suite})")
-        archive = Archive(suite, host.ARCH)
         unpack(archive.download(archive.closure(names)), root)
         loader = next(root.glob("usr/lib/*-linux-gnu/ld-linux-*"))
         for path in list(elf_files(root.glob("usr/**/*"))):

@@ -1,22 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What a guest has in it: busybox, the module, Debian's programs and the caller's files."""
 
-import lzma
 import platform
 import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import debian, host, kernels, modules
 
-# Guests have the host's release, so that they can run what its compiler links.
-# perf 6.12 is in the backports of bookworm.
+# Guests have the host's release, so that they can run what its compiler links. Only a host
+# that is newer than any release needs sid. perf 6.12 is in the backports of bookworm.
 RELEASE = platform.freedesktop_os_release().get("VERSION_CODENAME", "")
-USERLAND = {"bookworm": "bookworm-backports", "trixie": "trixie"}.get(RELEASE, "sid")
+USERLAND = {"bookworm": "bookworm-backports", "forky": "sid", "sid": "sid"}.get(RELEASE, "trixie")
 
 BASE_PACKAGES = ["busybox-static"]
 BASE_LIBRARIES = ["libc.so.6", "libm.so.6", "libgcc_s.so.1"]
@@ -37,6 +36,10 @@ class Payload:
     driver_options: Sequence[str] = ()
     # Folders of the project with more modules to build. They appear as /NAME.ko.
     modules: Sequence[str] = ()
+
+    def programs(self) -> list[Path]:
+        paths = (path for top in self.files.values() for path in [top, *top.rglob("*")])
+        return list(debian.elf_files(paths))
 
 
 def _archive(root: Path, cpio: Path) -> None:
@@ -68,9 +71,9 @@ def _add_libraries(root: Path, sysroot: Path) -> None:
 
 def _userland(suite: str, packages: Sequence[str]) -> Path:
     names = sorted({*BASE_PACKAGES, *packages})
+    archive = debian.Archive(suite)
 
     def fill(folder: Path) -> None:
-        archive = debian.Archive(suite)
         root = folder / "root"
         debian.unpack(archive.download(names), root)
         for unused in ("doc", "man", "locale"):
@@ -84,14 +87,13 @@ def _userland(suite: str, packages: Sequence[str]) -> Path:
 
 def _port_modules(kernel: kernels.Kernel, folder: Path) -> None:
     folder.mkdir()
-    for order, name in enumerate(PORT_MODULES if kernel.modules else []):
-        for module in Path(f"{kernel.modules}/kernel/drivers").glob(f"[cv]*/{name}.ko*"):
-            data = module.read_bytes()
-            plain = lzma.decompress(data) if module.suffix == ".xz" else data
-            (folder / f"{order}-{name}.ko").write_bytes(plain)
+    for order, name in enumerate(PORT_MODULES):
+        for module in kernel.drivers.glob(f"[cv]*/{name}.ko*"):
+            # zstdcat reads each of the kernel's compressions, and passes a plain file through.
+            host.call("sh", "-c", 'zstdcat "$0" >"$1"', module, folder / f"{order}-{name}.ko")
 
 
-def _built_modules(kernel: str, payload: Payload) -> Iterable[Path]:
+def _built_modules(kernel: str, payload: Payload) -> Iterator[Path]:
     builds: list[tuple[str, Sequence[str]]] = [(folder, ()) for folder in payload.modules]
     if payload.driver:
         builds.append((".", payload.driver_options))
@@ -101,14 +103,15 @@ def _built_modules(kernel: str, payload: Payload) -> Iterable[Path]:
         yield from built
 
 
-def build(kernel: str, payload: Payload, command: str, output: Path) -> None:
-    """Write an initramfs that runs a shell command."""
+def build(kernel: str, payload: Payload, command: str, output: Path) -> list[Path]:
+    """Write an initramfs that runs a shell command. Return the modules that were built for it."""
     root = output.with_suffix(".root")
     debian.make_root(root)
     shutil.copy(host.HARNESS / "guest/init", root)
     (root / "command").write_text(command + "\n")
     _port_modules(kernels.get(kernel), root / "port-modules")
-    for module in _built_modules(kernel, payload):
+    built = list(_built_modules(kernel, payload))
+    for module in built:
         shutil.copy(module, root)
 
     for name, source in payload.files.items():
@@ -130,3 +133,4 @@ def build(kernel: str, payload: Payload, command: str, output: Path) -> None:
                 shutil.copyfileobj(file, whole)
     own.unlink()
     shutil.rmtree(root)
+    return built

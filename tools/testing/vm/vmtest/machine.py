@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debian, host
+from . import debian, host, kernels
 
 # How the firmware describes the PMU.
 PMU_NODES = ("one", "clusters", "no-irq", "dead-irq", "none")
@@ -48,6 +48,8 @@ class Machine:
     # Be dom0 of Xen 4.17, which advertises a PMU and provides none.
     xen: bool = False
     acpi: bool = False
+    # Fail if our code breaks the architecture's rules for the PMU's registers; see order.py.
+    check_order: bool = False
     append: str = ""
     qemu_args: Sequence[str] = ()
 
@@ -84,7 +86,8 @@ class Machine:
 
 def narrow_cpu(kernel: str) -> str:
     """Return a core with 32-bit event counters that can boot this kernel."""
-    return "neoverse-n1" if kernel.endswith("-16k") else "cortex-a53"
+    may_have_16k_pages = kernel.endswith("-16k") or kernel == kernels.YOURS
+    return "neoverse-n1" if may_have_16k_pages else "cortex-a53"
 
 
 def qemu() -> Path:

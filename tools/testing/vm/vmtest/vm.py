@@ -10,11 +10,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from . import devicetree, host, initramfs, kernels
+from . import devicetree, host, initramfs, kernels, order
 from .initramfs import Payload
 from .machine import BOOT_ARGUMENTS, Machine, counter_limiter, uefi, xen
 
-HOST_PACKAGES = ["binutils", "cpio", "debian-archive-keyring", "make", "patchelf", "xz-utils"]
+HOST_PACKAGES = [
+    "binutils",
+    "cpio",
+    "debian-archive-keyring",
+    "make",
+    "patchelf",
+    "xz-utils",
+    "zstd",
+]
 TIMEOUT = 1200
 KVM_TRAPS = "tools/testing/vm/guest/kvm-traps"
 # Where Xen finds dom0's images: clear of Xen and its device tree, at the start of memory.
@@ -38,8 +46,10 @@ class Outcome:
     console: str
     # What the guest left in /out.
     files: Path
-    # Why the run has failed whatever the status: a kernel warning or a lost guest.
+    # Why the run has failed whatever the status: a kernel warning, a lost guest or a breach.
     trouble: str | None
+    # On a machine with check_order, if the guest gave a verdict.
+    accesses: order.Report | None = None
 
     def exit_status(self) -> int:
         """Return the command's status, unless there was trouble."""
@@ -80,6 +90,8 @@ def _command_line(machine: Machine, folder: Path) -> list[str | Path]:
         command += ["-device", f"loader,cpu-num=0,file={counter_limiter(machine.counters, folder)}"]
     if machine.acpi:
         command += ["-bios", uefi()]
+    if machine.check_order:
+        command += order.qemu_options(folder / "order.log")
     return [*command, *machine.qemu_args]
 
 
@@ -177,7 +189,11 @@ def boot(
     folder.mkdir(parents=True)
     log = folder / "console.log"
     log.touch()
-    initramfs.build(machine.kernel, payload, command, folder / "initramfs")
+    if machine.check_order:
+        if machine.is_kvm_guest or machine.xen:
+            raise host.Error("the order of accesses cannot be checked under a hypervisor")
+        command = order.saving_symbols(command)
+    modules = initramfs.build(machine.kernel, payload, command, folder / "initramfs")
     emulate = _emulate_in_kvm if machine.is_kvm_guest else _emulate
     try:
         output, trouble = emulate(machine, folder, timeout, echo)
@@ -193,4 +209,10 @@ def boot(
     elif taints & BAD_TAINTS:
         trouble = f"the kernel is tainted by a fault: {taints:#x}"
     trouble = kernel_trouble(console) or trouble
-    return Outcome(status, output, console, folder / "out", trouble)
+
+    accesses = None
+    if machine.check_order and status is not None:
+        symbols = (folder / "out/.kallsyms").read_text()
+        accesses = order.Report(folder / "order.log", [*modules, *payload.programs()], symbols)
+        trouble = trouble or "\n".join(map(str, accesses.breaches())) or None
+    return Outcome(status, output, console, folder / "out", trouble, accesses)
