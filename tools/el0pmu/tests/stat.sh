@@ -42,6 +42,10 @@ expect "stat: leaves stdout and descriptors alone" 0 "^0 1 2 3 $" \
 	sh -c 'el0pmu stat -o /tmp/counts ls -1 /proc/self/fd | cat'
 
 expect "stat: suggests a name" 125 "did you mean 'cycles'" el0pmu stat -e cylces true
+expect "stat: takes other tools' names" 0 "[1-9][0-9,]+ +PAPI_TOT_CYC.*[1-9][0-9,]+ +el0pmu/el0_inst_retired/" \
+	el0pmu stat -e PAPI_TOT_CYC,el0pmu/el0_inst_retired/,MEM_ACCESS_ST,L1-dcache-stores true
+expect "stat: refuses an event that the core's manual lacks" 125 "Neoverse N1 does not count" \
+	el0pmu stat -e sve_inst_spec true
 expect "stat: refuses an event that the CPU lacks" 125 "do not all count 'cache-misses'" \
 	el0pmu stat -o /tmp/counts -e cache-misses true
 check "stat: and keeps the old output file" test -s /tmp/counts
@@ -65,7 +69,8 @@ el0pmu stat --json -o /out/stat.json --topdown -r 2 -e cycles,r8:uk true '"a\b"'
 el0pmu stat --csv -o /out/stat.csv --topdown -r 2 -e cycles,r8:uk true
 
 expect "list: shows the counters and events" 0 "counters: 6.* cycles +0x0011 .* inst_retired +0x0008" el0pmu list
-check "list: and not what the CPU lacks" eval '! said l1d_cache'
+check "list: and not what the CPU lacks" eval '! said "l1d_cache |sve_inst_spec"'
 expect "list: --all shows that too" 0 "l1d_cache +0x0004 +not on this machine.*l1d_cache_rd" el0pmu list --all L1D
-expect "list: says when nothing matches" 1 "try --all" el0pmu list l1d
+expect "list: says when nothing matches" 1 "try --all" el0pmu list sve
+expect "list: has the core's own events" 0 "cores: +Neoverse N1.*own names +l3_cache_rd +0x00a0" el0pmu list l3_
 expect "list: top-down splits when counters are held" 0 "stall ratios, in 2 parts" actor hold 5 el0pmu list

@@ -1,73 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* From a list of names to event numbers and mode filters. */
+/* The syntax of a list of events, in the forms that perf, PAPI and LIKWID use. */
 #include <linux/el0pmu.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "events.h"
 
-#define SPACE	" \t\r\n"
-#define DIGITS	"0123456789"
+#define SEPARATORS	",{} \t\r\n"
+#define DIGITS		"0123456789"
 
-/* Not tolower(): in a Turkish locale it would turn INST_RETIRED away. */
-static char fold(char c)
+static bool starts_with(const char *text, const char *start)
 {
-	if (c >= 'A' && c <= 'Z')
-		return c - 'A' + 'a';
-	return c == '-' ? '_' : c;
-}
-
-/* @folded has been through fold() already. */
-static bool same_name(const char *folded, const char *name)
-{
-	while (*folded && *folded == fold(*name)) {
-		folded++;
-		name++;
-	}
-	return !*folded && !*name;
-}
-
-static unsigned int edit_distance(const char *folded, const char *name)
-{
-	unsigned int row[EL0PMU_NAME_SIZE], length = strlen(folded);
-
-	for (unsigned int i = 0; i <= length; i++)
-		row[i] = i;
-	for (; *name; name++) {
-		unsigned int diagonal = row[0]++;
-
-		for (unsigned int i = 1; i <= length; i++) {
-			unsigned int replace = diagonal + (folded[i - 1] != fold(*name));
-
-			diagonal = row[i];
-			row[i] = MIN(replace, MIN(row[i], row[i - 1]) + 1);
-		}
-	}
-	return row[length];
-}
-
-static int fail_unknown(const struct el0pmu_event *event, const char *folded)
-{
-	static const char * const software[] = {
-		"task-clock", "cpu-clock", "page-faults", "faults", "minor-faults",
-		"major-faults", "context-switches", "cs", "cpu-migrations", "migrations",
-	};
-	unsigned int least = -1;
-	const char *nearest = NULL;
-
-	for (unsigned int i = 0; i < ARRAY_SIZE(software); i++)
-		if (same_name(folded, software[i]))
-			return el0pmu_fail(EINVAL, "'%s' is a software event; only hardware events are counted",
-					   event->name);
-	for (unsigned int i = 0; i < el0pmu_nr_names; i++) {
-		unsigned int distance = edit_distance(folded, el0pmu_names[i].name);
-
-		if (distance < least) {
-			least = distance;
-			nearest = el0pmu_names[i].name;
-		}
-	}
-	return el0pmu_fail(EINVAL, "unknown event '%s'; did you mean '%s'?", event->name, nearest);
+	return !strncmp(text, start, strlen(start));
 }
 
 static bool made_of(const char *text, const char *characters)
@@ -112,51 +56,119 @@ static int parse_name(struct el0pmu_event *event, const char *folded)
 	if (made_of(folded, DIGITS))
 		return el0pmu_fail(EINVAL, "'%s' could be decimal or hexadecimal; write a number in hexadecimal, as 0x11 or r11",
 				   event->name);
-	if (!strncmp(folded, EL0PMU_ALIAS_PREFIX, strlen(EL0PMU_ALIAS_PREFIX)))
-		folded += strlen(EL0PMU_ALIAS_PREFIX);
-	for (unsigned int i = 0; i < el0pmu_nr_names; i++) {
-		if (same_name(folded, el0pmu_names[i].name)) {
-			event->number = el0pmu_names[i].number;
-			event->fallback = el0pmu_names[i].fallback;
-			return 0;
+	return el0pmu_name_look_up(event, folded);
+}
+
+/* perf's :u and :k, PAPI's :u=1 and :k=0, and LIKWID's :KERNEL and :PMC0. */
+static int parse_modifiers(struct el0pmu_event *event, char *modifiers)
+{
+	bool user = false, kernel = false, no_user = false;
+
+	while (modifiers) {
+		const char *word = strsep(&modifiers, ":");
+
+		if (made_of(word, "uk") || !strcmp(word, "u=1") || !strcmp(word, "k=1")) {
+			user |= !!strchr(word, 'u');
+			kernel |= !!strchr(word, 'k');
+		} else if (!strcmp(word, "kernel")) {
+			user = true;
+			kernel = true;
+		} else if (!strcmp(word, "u=0")) {
+			no_user = true;
+		} else if (strcmp(word, "k=0") &&
+			   !(starts_with(word, "pmc") && made_of(word + 3, DIGITS))) {
+			return el0pmu_fail(EINVAL, "'%s': the modifiers are :u, :k and :uk",
+					   event->name);
 		}
 	}
-	return fail_unknown(event, folded);
+	event->user = !no_user && (user || !kernel);
+	event->kernel = kernel;
+	if (!event->user && !event->kernel)
+		return el0pmu_fail(EINVAL, "'%s' counts in no mode", event->name);
+	return 0;
+}
+
+static bool is_cpu_pmu(const char *name)
+{
+	return !strcmp(name, EL0PMU_NAME) || !strcmp(name, "cpu") || starts_with(name, "armv8_") ||
+	       starts_with(name, "armv9_");
+}
+
+/* Every count has 64 bits, and is read at EL0 if it can be. */
+static bool is_implied(const char *term)
+{
+	return !strcmp(term, "long") || !strcmp(term, "long=1") || !strcmp(term, "rdpmc") ||
+	       !strcmp(term, "rdpmc=1");
+}
+
+/* perf's PMU/TERM,TERM/MODIFIERS, where one term is a name or event=NUMBER. */
+static int parse_with_pmu(struct el0pmu_event *event, char *rest)
+{
+	char *pmu = strsep(&rest, "/"), *terms = strsep(&rest, "/"), *name = NULL;
+	int err;
+
+	if (!rest)
+		return el0pmu_fail(EINVAL, "'%s' lacks its closing '/'", event->name);
+	if (!is_cpu_pmu(pmu))
+		return el0pmu_fail(EINVAL, "'%s' is not an event of the CPU's own PMU",
+				   event->name);
+	while (terms) {
+		char *term = strsep(&terms, ",");
+
+		if (is_implied(term))
+			continue;
+		if (name)
+			return el0pmu_fail(EINVAL, "'%s': between the slashes give only a name, or event=NUMBER",
+					   event->name);
+		name = term;
+	}
+	name = name ?: "";
+	if (starts_with(name, "event=") || starts_with(name, "config="))
+		name = strchr(name, '=') + 1;
+	err = *rest ? parse_modifiers(event, rest + (*rest == ':')) : 0;
+	return err ?: parse_name(event, name);
 }
 
 static int parse_event(struct el0pmu_event *event, const char *text, size_t length)
 {
-	char folded[EL0PMU_NAME_SIZE], *modes;
+	char folded[EL0PMU_NAME_SIZE], *rest = folded, *name;
+	int err;
 
 	if (length >= EL0PMU_NAME_SIZE)
 		return el0pmu_fail(EINVAL, "an event's name is longer than %d characters",
 				   EL0PMU_NAME_SIZE - 1);
 	*event = (struct el0pmu_event){ .user = true };
-	for (size_t i = 0; i < length; i++) {
-		/* No name has these, and the name is repeated in the message. */
+	/* No name has other characters, and the name is repeated in the message. */
+	for (size_t i = 0; i < length; i++)
 		event->name[i] = text[i] >= ' ' && text[i] <= '~' ? text[i] : '?';
-		folded[i] = fold(text[i]);
-	}
-	folded[length] = '\0';
+	el0pmu_fold_name(folded, event->name);
 
-	modes = strchr(folded, ':');
-	if (modes) {
-		*modes++ = '\0';
-		if (!made_of(modes, "uk"))
-			return el0pmu_fail(EINVAL, "'%s': the modifiers are :u, :k and :uk",
-					   event->name);
-		event->user = strchr(modes, 'u');
-		event->kernel = strchr(modes, 'k');
-	}
-	return parse_name(event, folded);
+	if (strchr(folded, '/'))
+		return parse_with_pmu(event, folded);
+	/* PAPI and libpfm4 write the table's name first, as in arm_n1::INST_RETIRED. */
+	if ((starts_with(folded, "arm_") || starts_with(folded, "perf")) && strstr(folded, "::"))
+		rest = strstr(folded, "::") + 2;
+	name = strsep(&rest, ":");
+	err = rest ? parse_modifiers(event, rest) : 0;
+	return err ?: parse_name(event, name);
+}
+
+/* A comma between slashes does not end an event. */
+static size_t event_length(const char *text)
+{
+	size_t length = strcspn(text, SEPARATORS "/");
+
+	if (text[length] == '/')
+		length += 1 + strcspn(text + length + 1, "/");
+	return length + strcspn(text + length, SEPARATORS);
 }
 
 int el0pmu_events_parse(struct el0pmu_events *events, const char *list)
 {
 	unsigned int before = events->count;
 
-	while (list && *(list += strspn(list, "," SPACE))) {
-		size_t length = strcspn(list, "," SPACE);
+	while (list && *(list += strspn(list, SEPARATORS))) {
+		size_t length = event_length(list);
 		int err;
 
 		if (events->count == EL0PMU_MAX_EVENTS)

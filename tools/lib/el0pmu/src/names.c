@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Every event that has a name. */
+/* The names that mean the same on every core. cores.c has the names of particular cores. */
 #include <linux/el0pmu_events.h>
 
 #include "events.h"
@@ -16,6 +16,10 @@ enum {
 #define CACHE(name, id)		{ name, EL0PMU_NAME_GENERIC, id, id },
 #define COMMON(name, number)	{ #name, EL0PMU_NAME_COMMON, number, number },
 #define EXTENDED(name, number)	{ #name, EL0PMU_NAME_EXTENDED, number, number },
+#define STORES(name, number)	{ name, EL0PMU_NAME_GENERIC, number, number },
+#define PRESET(name, number)	{ "PAPI_" #name, EL0PMU_NAME_ALIAS, number, number },
+#define PERF_COUNT(id, number, fallback) \
+	{ "PERF_COUNT_HW_" #id, EL0PMU_NAME_ALIAS, number, fallback },
 
 const struct el0pmu_name el0pmu_names[] = {
 	GENERIC("cycles", CPU_CYCLES)
@@ -41,6 +45,10 @@ const struct el0pmu_name el0pmu_names[] = {
 	CACHE("iTLB-load-misses", ITLB_MISSES)
 	CACHE("branch-loads", BPU_ACCESSES)
 	CACHE("branch-load-misses", BPU_MISSES)
+	STORES("L1-dcache-stores", 0x0041)
+	STORES("L1-dcache-store-misses", 0x0043)
+	STORES("dTLB-stores", 0x004f)
+	STORES("dTLB-store-misses", 0x004d)
 
 	/* "-" matches "_", so perf's cpu-cycles and bus-cycles are among these. */
 	EL0PMU_COMMON_EVENTS(COMMON)
@@ -181,6 +189,45 @@ const struct el0pmu_name el0pmu_names[] = {
 	EXTENDED(cas_near_pass, 0x8171)
 	EXTENDED(cas_near_spec, 0x8172)
 	EXTENDED(cas_far_spec, 0x8173)
+
+	/* PAPI's presets, where it counts one event for them on Arm's cores. */
+	{ "PAPI_BR_INS", EL0PMU_NAME_ALIAS, BRANCH_INSTRUCTIONS, BRANCH_INSTRUCTIONS_FALLBACK },
+	{ "PAPI_LD_INS", EL0PMU_NAME_ALIAS, 0x0070, 0x0006 },
+	{ "PAPI_SR_INS", EL0PMU_NAME_ALIAS, 0x0071, 0x0007 },
+	PRESET(TOT_CYC, 0x0011)
+	PRESET(TOT_INS, 0x0008)
+	PRESET(TOT_IIS, 0x001b)
+	PRESET(REF_CYC, 0x4004)
+	PRESET(BR_MSP, 0x0010)
+	PRESET(RES_STL, 0x0024)
+	PRESET(STL_CCY, 0x003c)
+	PRESET(INT_INS, 0x0073)
+	PRESET(FMA_INS, 0x8028)
+	PRESET(L1_DCA, 0x0004)
+	PRESET(L1_DCM, 0x0003)
+	PRESET(L1_DCR, 0x0040)
+	PRESET(L1_DCW, 0x0041)
+	PRESET(L1_LDM, 0x0042)
+	PRESET(L1_STM, 0x0043)
+	PRESET(L1_ICA, 0x0014)
+	PRESET(L1_ICM, 0x0001)
+	PRESET(L2_DCA, 0x0016)
+	PRESET(L2_DCM, 0x0017)
+	PRESET(L2_DCR, 0x0050)
+	PRESET(L2_DCW, 0x0051)
+	PRESET(L2_LDM, 0x0052)
+	PRESET(L2_STM, 0x0053)
+	PRESET(L2_TCA, 0x0016)
+	PRESET(L2_TCM, 0x0017)
+	PRESET(L2_TCR, 0x0050)
+	PRESET(L2_TCW, 0x0051)
+	PRESET(L3_DCA, 0x002b)
+	PRESET(L3_DCM, 0x002a)
+	PRESET(L3_TCA, 0x002b)
+	PRESET(L3_TCM, 0x002a)
+	PRESET(TLB_DM, 0x002d)
+	PRESET(TLB_IM, 0x0002)
+	EL0PMU_GENERIC_EVENTS(PERF_COUNT)
 };
 
 const unsigned int el0pmu_nr_names = ARRAY_SIZE(el0pmu_names);

@@ -46,6 +46,19 @@ class ArmFormulas(unittest.TestCase):
                 common = codes.keys() & ours.keys()
                 self.assertEqual([name for name in common if codes[name] != ours[name]], [])
 
+    def test_each_core_has_arms_events_and_no_others(self):
+        names = {name for _, _, codes in cores() for name in codes} - {"CHAIN"}
+        for key, _, codes in cores():
+            short = int(key, 16)
+            midr = short if short > 0xFFFFF else short >> 12 << 24 | (short & 0xFFF) << 4
+            answers = zip(names, ask(hex(midr), *names), strict=True)
+            ours = {name: int(number) for name, (number,) in answers}
+            with self.subTest(key):
+                self.assertEqual({n for n in names & codes.keys() if ours[n] != codes[n]}, set())
+                # A CPU declares the common events itself. libpfm4 has the others from manuals.
+                extra = {n for n in names - codes.keys() if ours[n] & ~0x4000 >= 0x40}
+                self.assertLessEqual(extra, {"LDST_SPEC", "BR_IMMED_TAKEN_RETIRED"})
+
     def test_formulas(self):
         rng = random.Random(1)
         for key, core, codes in cores():

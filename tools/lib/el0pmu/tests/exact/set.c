@@ -103,11 +103,11 @@ TEST_F(any, an_event_too_high_for_the_core_is_refused_by_name)
 
 	el0pmu_close(open_set("cycles,r3ff", 0));
 	if ((midr & 0xff00fff0) != 0x4100d030) {
-		open_set("cycles,sve_inst_spec,r400,rffff", 0);
+		open_set("cycles,r8006,r400,rffff", 0);
 		return;
 	}
-	ASSERT_FAILS(el0pmu_open(&set, "cycles,sve_inst_spec", backend), ENOENT,
-		     "'sve_inst_spec': it is event 0x8006, and theirs end at 0x3ff");
+	ASSERT_FAILS(el0pmu_open(&set, "cycles,r8006", backend), ENOENT,
+		     "'r8006': it is event 0x8006, and theirs end at 0x3ff");
 	ASSERT_FAILS(el0pmu_open(&set, "r400", backend | EL0PMU_SHARE), ENOENT, "'r400'");
 }
 

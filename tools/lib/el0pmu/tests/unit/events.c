@@ -3,11 +3,13 @@
 #include <ctype.h>
 
 #include "../harness.h"
+#include "cores.h"
 
 static struct el0pmu_events events;
 
 static int parse(const char *list)
 {
+	el0pmu_cores_pretend(NULL);
 	events.count = 0;
 	return el0pmu_events_parse(&events, list);
 }
@@ -111,7 +113,7 @@ TEST(limits_are_exact)
 	ASSERT_FAILS(parse(text + 1), EINVAL, "unknown event");
 }
 
-TEST(a_typo_suggests_the_nearest)
+TEST(a_typo_gets_a_hint)
 {
 	ASSERT_FAILS(parse("cylces"), EINVAL, "unknown event 'cylces'; did you mean 'cycles'?");
 	ASSERT_FAILS(parse("INST_RETIRD:u"), EINVAL, "'inst_retired'?");
@@ -121,11 +123,15 @@ TEST(a_typo_suggests_the_nearest)
 	for (unsigned int i = 0; i < el0pmu_nr_names; i++) {
 		const char *name = el0pmu_names[i].name;
 		int cut = random_bits() % strlen(name);
-		char typo[64], suggestion[64];
+		char typo[64], hint[64];
 
+		if (el0pmu_names[i].kind == EL0PMU_NAME_ALIAS)
+			continue;
 		snprintf(typo, sizeof(typo), "%.*s#%s", cut, name, name + cut);
-		snprintf(suggestion, sizeof(suggestion), "did you mean '%s'?", name);
-		ASSERT_FAILS(parse(typo), EINVAL, suggestion);
+		ASSERT_FAILS(parse(typo), EINVAL, "did you mean");
+		snprintf(hint, sizeof(hint), "%s", strstr(el0pmu_error(), "mean '") + 6);
+		*strchr(hint, '\'') = '\0';
+		ASSERT_EQ(number_of(hint), el0pmu_names[i].number);
 	}
 }
 
@@ -133,6 +139,7 @@ TEST(noise_gives_events_or_a_printable_message)
 {
 	static const char * const pieces[] = {
 		"cycles", "r", "0x", "1", "f", ":", "u", "k", ",", " ", "el0_", "\033", "\xff", "%s",
+		"/", "el0pmu/", "event=", "arm_", "::", "_st", "{",
 	};
 
 	for (int round = 0; round < 2000; round++) {

@@ -5,6 +5,7 @@
 
 #include "../../../../el0pmu/stat.h"
 #include "../harness.h"
+#include "cores.h"
 
 #define N1_R4P1		0x414fd0c1
 #define N2_R0P0		0x410fd490
@@ -24,6 +25,7 @@ static struct el0pmu_plan plan;
 
 static void make_plan(uint32_t midr, unsigned int slots, unsigned int width)
 {
+	el0pmu_cores_pretend(NULL);
 	plan.formula = el0pmu_formula_for(midr, slots);
 	REQUIRE(succeeds(el0pmu_plan_split(&plan, width)));
 }
