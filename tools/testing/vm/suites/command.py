@@ -24,7 +24,7 @@ def stat(kernel: str, t: Tester) -> None:
     out = script(Machine(kernel, cpu="neoverse-n1", icount=True), command, t)
 
     result = json.loads((out / "stat.json").read_text(encoding="utf-8"))
-    words = ["true", '"a\\b"', "größe\x1b\xff"]
+    words = ["true", '"a\\b"', "größe\x1b\\xff"]
     t.check("JSON keeps the command's words", result["command"] == words, str(result))
     ordered = all(0 < row["min"] <= row["mean"] <= row["max"] for row in result["events"])
     t.check("and has the counts", ordered and result["driver"] == "el0pmu", str(result))
