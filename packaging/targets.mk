@@ -18,7 +18,7 @@ install:
 	@$(installer) check dkms tools
 	@$(MAKE) --no-print-directory O='$(O)' install-tools install-dkms \
 		$(if $(have_trace_libraries),install-trace) $(if $(have_kselftest),install-selftests)
-	@$(if $(have_trace_libraries),,$(call left_out,trace,OpenCSD with libelf and zstd))
+	@$(if $(have_trace_libraries),,$(call left_out,trace,OpenCSD with libdw and libiberty and zstd))
 	@$(if $(have_kselftest),,$(call left_out,selftests,the source of Linux))
 
 install-tools: tools

@@ -16,12 +16,16 @@ _el0pmu_trace()
 	done
 
 	case $previous,$command,$current in
-	--sort,*) words='samples latency' ;;
-	--top,*) compopt +o default ;;
-	--symfs,*) compopt +o default -o dirnames ;;
-	--vmlinux,*) ;;
+	--by,*) words='instruction function line file thread cache-line' ;;
+	--sort,*) words='samples latency l1d llc tlb branch' ;;
+	--op,*) words='load store branch other' ;;
+	--top,* | --line-size,* | --pid,* | --tid,* | --cpu,*) compopt +o default ;;
+	--symfs,* | --buildid-dir,*) compopt +o default -o dirnames ;;
+	--vmlinux,* | --kallsyms,*) ;;
 	*,spe,-*)
-		words='--csv --json --packets --raw --top --sort --symfs --vmlinux --help --version'
+		words='--csv --json --packets --raw --by --top --sort --line-size --physical
+			--pid --tid --cpu --op --symfs --buildid-dir --vmlinux --kallsyms
+			--help --version'
 		;;
 	*,etm,-*) words='--csv --json --help --version' ;;
 	*,,*) words='spe etm --help --version' ;;

@@ -6,6 +6,13 @@ bool build_id_known(const struct build_id *id)
 	return memcmp(id, &(struct build_id){}, sizeof(*id));
 }
 
+int files_compare(const struct mapped_file *a, const struct mapped_file *b)
+{
+	if (!a || !b)
+		return !a - !b;
+	return strcmp(a->path, b->path) ?: memcmp(&a->build_id, &b->build_id, sizeof(a->build_id));
+}
+
 struct mapped_file *files_get(struct files *files, enum file_kind kind, const char *path,
 			      const struct build_id *build_id)
 {

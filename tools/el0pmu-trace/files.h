@@ -41,6 +41,8 @@ struct files {
 };
 
 bool build_id_known(const struct build_id *id);
+/* An order that is the same in every run. NULL comes last. */
+int files_compare(const struct mapped_file *a, const struct mapped_file *b);
 
 struct mapped_file *files_get(struct files *files, enum file_kind kind, const char *path,
 			      const struct build_id *build_id);

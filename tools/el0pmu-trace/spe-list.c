@@ -61,7 +61,7 @@ static char *put_meaning(char *out, struct spe_packet packet)
 		out = put_hex(out, spe_physical_address(payload));
 		return put_decimal(put_string(out, " ns="), payload >> 63);
 	case SPE_OPERATION:
-		out = put_word(out, spe_operation_name(packet.index, payload));
+		out = put_word(out, &spe_operation_names[spe_operation(packet.index, payload)]);
 		return spe_put_operation_details(put_string(out, " "), packet.index, payload);
 	case SPE_EVENTS:
 		out = put_hex_sized(out, payload, packet.size);

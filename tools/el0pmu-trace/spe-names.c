@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "spe-names.h"
 
-bool spe_is_load(unsigned int class, u8 subclass)
-{
-	return class == SPE_CLASS_MEMORY && !(subclass & 1);
-}
+#define ATOMIC_MASK	0xe6
+#define ATOMIC_VALUE	0x06
 
-const struct word *spe_operation_name(unsigned int class, u8 subclass)
-{
-	static const struct word names[][2] = {
-		{ WORD("other"), WORD("other") },
-		{ WORD("load"), WORD("store") },
-		{ WORD("branch"), WORD("branch") },
-		{ WORD("reserved"), WORD("reserved") },
-	};
+const struct word spe_operation_names[SPE_OPERATION_NONE] = {
+	WORD("load"), WORD("store"), WORD("branch"), WORD("other"), WORD("reserved"),
+};
 
-	return &names[class][subclass & 1];
+bool spe_writes(u8 subclass)
+{
+	return subclass & 1 || (subclass & ATOMIC_MASK) == ATOMIC_VALUE;
 }
 
 /* A name applies if the subclass has @value in the bits of @mask. */
@@ -39,7 +34,7 @@ static const struct detail {
 	{ SPE_CLASS_MEMORY, 0xff, 0x25, "memset" },
 	{ SPE_CLASS_MEMORY, 0xfe, 0x30, "sysreg" },
 	{ SPE_CLASS_MEMORY, 0xfa, 0x40, "gcs" },
-	{ SPE_CLASS_MEMORY, 0xe6, 0x06, "atomic" },
+	{ SPE_CLASS_MEMORY, ATOMIC_MASK, ATOMIC_VALUE, "atomic" },
 	{ SPE_CLASS_MEMORY, 0xea, 0x0a, "exclusive" },
 	{ SPE_CLASS_MEMORY, 0xf2, 0x12, "acquire-release" },
 	{ SPE_CLASS_MEMORY, 0x0a, 0x08, "sve" },
@@ -95,16 +90,16 @@ char *spe_put_events(char *out, u64 events)
 		[SPE_MISPREDICTED]	= WORD("mispredicted "),
 		[SPE_LLC_ACCESS]	= WORD("llc-access "),
 		[SPE_LLC_MISS]		= WORD("llc-miss "),
-		[10]			= WORD("remote-access "),
+		[SPE_REMOTE_ACCESS]	= WORD("remote-access "),
 		[11]			= WORD("misaligned "),
 		[16]			= WORD("transactional "),
 		[17]			= WORD("partial-predicate "),
 		[18]			= WORD("empty-predicate "),
-		[19]			= WORD("l2d-access "),
-		[20]			= WORD("l2d-miss "),
+		[SPE_L2D_ACCESS]	= WORD("l2d-access "),
+		[SPE_L2D_MISS]		= WORD("l2d-miss "),
 		[21]			= WORD("modified "),
 		[22]			= WORD("recently-fetched "),
-		[23]			= WORD("snooped "),
+		[SPE_SNOOPED]		= WORD("snooped "),
 		[24]			= WORD("streaming-sve "),
 		[25]			= WORD("smcu "),
 	};
@@ -115,18 +110,32 @@ char *spe_put_events(char *out, u64 events)
 	return out - (out != start);
 }
 
-const char *spe_source_name(u64 midr, u64 source)
-{
-	static const char *const arm[16] = {
-		[0x0] = "l1d", [0x8] = "l2", [0x9] = "peer-core", [0xa] = "local-cluster",
-		[0xb] = "system-cache", [0xc] = "peer-cluster", [0xd] = "remote", [0xe] = "dram",
-	}, *const ampere[16] = {
-		[0x0] = "chip-cache-or-device", [0x3] = "system-cache", [0x5] = "remote",
-		[0x7] = "dram", [0x8] = "l1d", [0x9] = "l2",
-	};
+#define SOURCES 16
 
-	if (source >= ARRAY_SIZE(arm))
-		return NULL;
+struct source {
+	const char *name;
+	enum spe_level level;
+};
+
+static const struct source *sources_of(u64 midr)
+{
+	static const struct source arm[SOURCES] = {
+		[0x0] = { "l1d", SPE_LEVEL_L1D },
+		[0x8] = { "l2", SPE_LEVEL_L2 },
+		[0x9] = { "peer-core", SPE_LEVEL_PEER },
+		[0xa] = { "local-cluster", SPE_LEVEL_PEER },
+		[0xb] = { "system-cache", SPE_LEVEL_LLC },
+		[0xc] = { "peer-cluster", SPE_LEVEL_PEER },
+		[0xd] = { "remote", SPE_LEVEL_REMOTE },
+		[0xe] = { "dram", SPE_LEVEL_DRAM },
+	}, ampere[SOURCES] = {
+		[0x0] = { "chip-cache-or-device", SPE_LEVEL_PEER },
+		[0x3] = { "system-cache", SPE_LEVEL_LLC },
+		[0x5] = { "remote", SPE_LEVEL_REMOTE },
+		[0x7] = { "dram", SPE_LEVEL_DRAM },
+		[0x8] = { "l1d", SPE_LEVEL_L1D },
+		[0x9] = { "l2", SPE_LEVEL_L2 },
+	};
 
 	/* The implementer and the part number. */
 	switch ((midr >> 12 & 0xff000) | (midr >> 4 & 0xfff)) {
@@ -136,10 +145,43 @@ const char *spe_source_name(u64 midr, u64 source)
 	case 0x41d81: case 0x41d89: case 0x41d87:	/* Cortex-A720, A720AE, A725 */
 	case 0x41d44: case 0x41d4c: case 0x41d4e:	/* Cortex-X1, X1C, X3 */
 	case 0x41d82: case 0x41d85:			/* Cortex-X4, X925 */
-		return arm[source];
+		return arm;
 	case 0xc0ac4:					/* AmpereOne AC04 */
-		return ampere[source];
+		return ampere;
 	default:
 		return NULL;
 	}
+}
+
+bool spe_knows_sources(u64 midr)
+{
+	return sources_of(midr);
+}
+
+const char *spe_source_name(u64 midr, u64 source)
+{
+	return source < SOURCES && sources_of(midr) ? sources_of(midr)[source].name : NULL;
+}
+
+enum spe_level spe_level_of(const struct spe_record *load, u64 midr)
+{
+	const u64 source = spe_field(load, SPE_DATA_SOURCE), events = spe_field(load, SPE_EVENTS);
+
+	if (spe_has(load, SPE_DATA_SOURCE) && spe_source_name(midr, source))
+		return sources_of(midr)[source].level;
+
+	/* The architected events say less, but on any CPU. */
+	if (events & BIT(SPE_REMOTE_ACCESS))
+		return SPE_LEVEL_REMOTE;
+	if (events & BIT(SPE_SNOOPED))
+		return SPE_LEVEL_PEER;
+	if (events & BIT(SPE_LLC_MISS))
+		return SPE_LEVEL_DRAM;
+	if (events & BIT(SPE_LLC_ACCESS))
+		return SPE_LEVEL_LLC;
+	if (events & BIT(SPE_L2D_ACCESS) && !(events & BIT(SPE_L2D_MISS)))
+		return SPE_LEVEL_L2;
+	if (events & BIT(SPE_L1D_ACCESS) && !(events & BIT(SPE_L1D_REFILL)))
+		return SPE_LEVEL_L1D;
+	return SPE_LEVEL_UNKNOWN;
 }

@@ -52,6 +52,10 @@ enum spe_event {
 	SPE_MISPREDICTED = 7,
 	SPE_LLC_ACCESS	= 8,
 	SPE_LLC_MISS	= 9,
+	SPE_REMOTE_ACCESS = 10,
+	SPE_L2D_ACCESS	= 19,
+	SPE_L2D_MISS	= 20,
+	SPE_SNOOPED	= 23,
 };
 
 struct spe_packet {

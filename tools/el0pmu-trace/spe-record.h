@@ -35,6 +35,12 @@ static inline bool spe_has(const struct spe_record *record, enum spe_kind field)
 	return record->present & BIT(field);
 }
 
+/* The payload of a field, or 0 if the record lacks it. */
+static inline u64 spe_field(const struct spe_record *record, enum spe_kind field)
+{
+	return record->payload[field] & -(u64)spe_has(record, field);
+}
+
 struct spe_counts {
 	u64 records;
 	u64 partial;

@@ -147,7 +147,7 @@ static inline void operation_cells(struct row *row, const struct spe_record *rec
 		u8 subclass = record->payload[SPE_OPERATION];
 
 		end_string(row, put_word(begin_string(row, OP),
-					 spe_operation_name(class, subclass)));
+					 &spe_operation_names[spe_operation(class, subclass)]));
 		end_string(row, spe_put_operation_details(begin_string(row, OP_DETAILS), class,
 							  subclass));
 		bits_cell(row, OP_SUBCLASS, subclass, 1);
@@ -179,8 +179,7 @@ static inline void data_cells(struct row *row, const struct spe_sample *sample)
 		return;
 
 	bits_cell(row, SOURCE, record->payload[SPE_DATA_SOURCE], record->size[SPE_DATA_SOURCE]);
-	if (spe_has(record, SPE_OPERATION) &&
-	    spe_is_load(record->index[SPE_OPERATION], record->payload[SPE_OPERATION]))
+	if (spe_operation_of(record) == SPE_OPERATION_LOAD)
 		source = spe_source_name(sample->midr, record->payload[SPE_DATA_SOURCE]);
 	if (source)
 		end_string(row, stpcpy(begin_string(row, SOURCE_NAME), source));

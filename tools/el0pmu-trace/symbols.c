@@ -1,265 +1,247 @@
 // SPDX-License-Identifier: MIT
-#include <fcntl.h>
-#include <gelf.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "diag.h"
+#include "objects.h"
+#include "symbol-table.h"
 #include "symbols.h"
-#include "text.h"
 
-/* From the C++ runtime, which OpenCSD needs anyway. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+/* How many stretches of older maps may lie between a file's code and its data. */
+#define MAX_STEPS_TO_CODE 16
 
-struct symbol {
-	u64 start;
-	u64 end;		/* of its section, if it has no size */
-	const char *name;
-	bool sized;
-	bool global;
-};
+/* From libiberty, whose header each distribution puts somewhere else. It knows Rust too. */
+char *cplus_demangle(const char *name, int options);
+#define DMGL_PARAMS	1
+#define DMGL_ANSI	2
 
-struct symbols {
-	struct array segments;	/* GElf_Phdr */
-	struct array sorted;	/* struct symbol */
-	u64 base;		/* the address of the kernel's base symbol */
-};
-
-static struct build_id read_build_id(Elf *elf, size_t *size)
+const char *demangle(const char *name)
 {
-	struct build_id id = {};
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
+	/* What follows is a version, or "plt". */
+	const char *suffix = strchrnul(name, '@');
+	char *plain;
 
-	*size = 0;
-	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-		Elf_Data *data = header.sh_type == SHT_NOTE ? elf_getdata(section, NULL) : NULL;
-		size_t at = 0, name, value;
-		GElf_Nhdr note;
+	if (!starts_with(name, "_Z") && !starts_with(name, "_R"))
+		return name;
 
-		while (data && (at = gelf_getnote(data, at, &note, &name, &value))) {
-			const char *bytes = data->d_buf;
-
-			if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof("GNU") &&
-			    !memcmp(bytes + name, "GNU", sizeof("GNU"))) {
-				*size = MIN(note.n_descsz, sizeof(id.bytes));
-				memcpy(id.bytes, bytes + value, *size);
-			}
-		}
-	}
-	return id;
+	plain = cplus_demangle(pool_strndup(name, suffix - name), DMGL_PARAMS | DMGL_ANSI);
+	if (plain)
+		name = pool_printf("%s%s", plain, suffix);
+	free(plain);
+	return name;
 }
 
-/*
- * Opens @path if it can be the file that was recorded. On another host, the
- * same path often holds another build, whose symbols would be wrong.
- */
-static Elf *open_elf(const char *path, const struct build_id *wanted, const char **why_not)
+const char *symbol_name(struct symbol *symbol)
 {
-	struct build_id found;
-	struct stat status;
-	GElf_Ehdr header;
-	size_t size;
-	Elf *elf;
-	int fd;
+	if (!symbol->demangled)
+		symbol->name = demangle(symbol->name);
+	symbol->demangled = true;
+	return symbol->name;
+}
 
-	/* Merely opening a device or a FIFO can block or have an effect. */
-	if (stat(path, &status) || !S_ISREG(status.st_mode))
+const char *symbol_describe(struct symbol_hit hit)
+{
+	if (!hit.symbol)
 		return NULL;
-	fd = open(path, O_RDONLY);
-	if (fd < 0) {
-		*why_not = pool_printf("%s cannot be read: %m", path);
-		return NULL;
+	return pool_printf("%s+0x%" PRIx64, symbol_name(hit.symbol), hit.offset);
+}
+
+static FILE *open_list(const char *path, const char **why_not)
+{
+	const int fd = search_open(path, why_not);
+
+	return fd < 0 ? NULL : must_have(fdopen(fd, "r"));
+}
+
+static const struct symbols *kallsyms_of(struct search *search)
+{
+	const char *why_not = NULL;
+	struct array paths;
+
+	if (search->kallsyms)
+		return search->kallsyms;
+
+	search->kallsyms = pool_alloc(sizeof(*search->kallsyms));
+	paths = search_for_kallsyms(search);
+	for (size_t i = 0; i < paths.count && !search->kallsyms->sorted.count; i++) {
+		const char *path = ((const char **)paths.items)[i];
+		FILE *list = open_list(path, &why_not);
+
+		if (!list)
+			continue;
+		*search->kallsyms = (struct symbols){};
+		symbols_read_kallsyms(search->kallsyms, list, search->files->kernel);
+		fclose(list);
+		why_not = pool_printf("%s does not show the kernel's addresses", path);
 	}
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	elf_cntl(elf, ELF_C_FDREAD);
-	close(fd);
-
-	found = read_build_id(elf, &size);
-	if (!gelf_getehdr(elf, &header) || header.e_machine != EM_AARCH64)
-		*why_not = pool_printf("%s is not an arm64 ELF file", path);
-	else if (wanted && memcmp(&found, wanted, sizeof(found)))
-		*why_not = pool_printf("%s has another build ID", path);
-	else
-		return elf;
-	elf_end(elf);
-	return NULL;
+	search->kallsyms->why_none = search->kallsyms->sorted.count ? NULL : why_not;
+	return search->kallsyms;
 }
 
-/* The path of a file in a tree that is indexed by build ID. */
-static const char *build_id_path(const char *root, const char *tree, const struct build_id *id,
-				 size_t size, const char *suffix)
+static void load_elf(struct symbols *symbols, struct search *search, const struct mapped_file *file)
 {
-	char hex[2 * sizeof(id->bytes) + 1] = "";
+	struct object object;
 
-	put_hex_bytes(hex, id->bytes, size);
-	return pool_printf("%s/%s/.build-id/%.2s/%s%s", root, tree, hex, hex + 2, suffix);
-}
-
-static void read_segments(struct symbols *symbols, Elf *elf)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD)
-			memcpy(array_push(&symbols->segments, sizeof(segment)), &segment,
-			       sizeof(segment));
+	if (object_open(&object, search, file, &symbols->why_none)) {
+		symbols->why_none = NULL;
+		symbols_read_elf(symbols, &object, file);
+		object_close(&object);
+	} else if (!symbols->why_none && *file->path == '/') {
+		symbols->why_none = pool_printf("%s%s is not here; see --symfs",
+						search->paths->root, file->path);
+	} else if (!symbols->why_none && file->kind != FILE_KERNEL) {
+		symbols->why_none = pool_printf("%s is not in perf's build-ID cache; see --buildid-dir",
+						file->path);
 	}
 }
 
-static void add_symbol(struct symbols *symbols, Elf *elf, const GElf_Sym *entry, const char *name)
+static void load_kernel(struct symbols *symbols, struct search *search,
+			const struct mapped_file *file)
 {
-	int type = GELF_ST_TYPE(entry->st_info);
-	struct symbol *symbol;
-	GElf_Shdr section;
+	const char *why_no_image = NULL;
 
-	/* Functions in assembly often lack a type and a size. "$x" only marks code. */
-	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-	    !*name || *name == '$' || !gelf_getshdr(elf_getscn(elf, entry->st_shndx), &section) ||
-	    !(section.sh_flags & SHF_EXECINSTR))
-		return;
-
-	symbol = array_push(&symbols->sorted, sizeof(*symbol));
-	symbol->start = entry->st_value;
-	symbol->sized = entry->st_size;
-	symbol->end = symbol->sized ? symbol->start + entry->st_size :
-				      section.sh_addr + section.sh_size;
-	symbol->global = GELF_ST_BIND(entry->st_info) != STB_LOCAL;
-	symbol->name = pool_strndup(name, strlen(name));
+	if (search->paths->vmlinux || !search->paths->kallsyms) {
+		load_elf(symbols, search, file);
+		if (symbols->sorted.count && symbols->segments.count)
+			return;
+		why_no_image = symbols->why_none;
+	}
+	*symbols = *kallsyms_of(search);
+	if (!symbols->sorted.count)
+		symbols->why_none = why_no_image ?: symbols->why_none ?:
+			"the kernel's symbols are not here; see --vmlinux and --kallsyms";
 }
 
-/* Returns whether @elf has a table of this @type. */
-static bool read_symbols(struct symbols *symbols, Elf *elf, u32 type, const char *base_symbol)
+static void load_perf_map(struct symbols *symbols, const struct search *search, const char *path)
 {
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	GElf_Sym entry;
+	const char *rooted = pool_printf("%s%s", search->paths->root, path);
+	FILE *list = open_list(rooted, &symbols->why_none) ?: open_list(path, &symbols->why_none);
 
-	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-		Elf_Data *data = header.sh_type == type ? elf_getdata(section, NULL) : NULL;
+	if (list) {
+		symbols->why_none = NULL;
+		symbols_read_perf_map(symbols, list);
+		fclose(list);
+	} else if (!symbols->why_none) {
+		symbols->why_none = pool_printf("they ran in anonymous memory, and %s is not here to name it",
+						path);
+	}
+}
 
-		for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
-			const char *name = elf_strptr(elf, header.sh_link, entry.st_name) ?: "";
+static const struct symbols *symbols_of(struct search *search, struct mapped_file *file)
+{
+	struct symbols *symbols = file->symbols;
 
-			if (base_symbol && !strcmp(name, base_symbol))
-				symbols->base = entry.st_value;
-			add_symbol(symbols, elf, &entry, name);
-		}
-		if (data)
+	if (symbols)
+		return symbols;
+
+	symbols = pool_alloc(sizeof(*symbols));
+	if (file->kind == FILE_KERNEL) {
+		load_kernel(symbols, search, file);
+	} else if (file->kind == FILE_JIT) {
+		load_perf_map(symbols, search, file->path);
+	} else if (file->kind == FILE_ONE_FUNCTION) {
+		symbol_table_set_base(symbols, 0);
+		ARRAY_APPEND(&symbols->sorted, ((struct symbol){
+			.end = UINT64_MAX, .name = file->path, .is_code = true,
+		}));
+	} else {
+		load_elf(symbols, search, file);
+	}
+	return file->symbols = symbols;
+}
+
+static bool address_of(const struct symbols *symbols, u64 offset, u64 *address)
+{
+	const struct segment *segments = symbols->segments.items;
+
+	for (size_t i = 0; i < symbols->segments.count; i++) {
+		*address = segments[i].address + offset - segments[i].offset;
+		if (offset - segments[i].offset < segments[i].size)
 			return true;
 	}
 	return false;
 }
 
-/* By address, and among aliases the best name first. */
-static int compare_symbols(const void *left, const void *right)
+bool symbols_elf_address(struct search *search, struct mapped_file *file, u64 offset, u64 *address)
 {
-	const struct symbol *a = left, *b = right;
+	const struct symbols *symbols = symbols_of(search, file);
 
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return b->sized - a->sized ?: b->global - a->global ?:
-	       (int)strspn(a->name, "_") - (int)strspn(b->name, "_") ?: strcmp(a->name, b->name);
+	return symbols->from_elf && address_of(symbols, offset, address);
 }
 
-/* Sorts, and drops aliases and the labels inside functions. */
-static void sort_symbols(struct array *sorted)
+static struct symbol_hit find(const struct symbols *symbols, u64 address)
 {
-	struct symbol *all = sorted->items;
-	size_t kept = 1;
+	struct symbol *symbol = symbol_table_find(symbols, address);
 
-	if (!sorted->count)
-		return;
-	qsort(all, sorted->count, sizeof(*all), compare_symbols);
-	for (size_t i = 1; i < sorted->count; i++) {
-		const struct symbol *last = &all[kept - 1];
-
-		if (all[i].start != last->start && !(last->sized && all[i].start < last->end))
-			all[kept++] = all[i];
-	}
-	sorted->count = kept;
+	return (struct symbol_hit){ symbol, symbol ? address - symbol->entry : 0 };
 }
 
-static void load(struct symbols *symbols, const struct symbol_paths *paths,
-		 const struct mapped_file *file, const struct build_id *wanted)
+static struct symbol_hit find_in_modules(struct search *search, u64 address)
 {
-	const char *why_not = NULL, *home = getenv("HOME");
-	Elf *elf = NULL, *debug;
-	struct build_id id;
-	size_t size;
+	const struct symbols *kallsyms = kallsyms_of(search);
 
-	elf_version(EV_CURRENT);
-	if (file->base_symbol && paths->vmlinux)
-		elf = open_elf(paths->vmlinux, wanted, &why_not);
-	else if (*file->path == '/')
-		elf = open_elf(pool_printf("%s%s", paths->root, file->path), wanted, &why_not);
-	/* perf record and perf archive keep copies there. */
-	if (!elf && wanted && home)
-		elf = open_elf(build_id_path(home, ".debug", wanted, sizeof(*wanted), "/elf"),
-			       wanted, &why_not);
-	if (!elf) {
-		if (why_not)
-			diag_note("no symbols: %s", why_not);
-		else if (file->base_symbol)
-			diag_note("no symbols for the kernel: name its ELF image with --vmlinux");
-		else if (*file->path == '/')
-			diag_note("no symbols: %s%s is not here; see --symfs", paths->root,
-				  file->path);
-		return;
-	}
-
-	read_segments(symbols, elf);
-	if (!read_symbols(symbols, elf, SHT_SYMTAB, file->base_symbol)) {
-		id = read_build_id(elf, &size);
-		debug = open_elf(build_id_path(paths->root, "usr/lib/debug", &id, size, ".debug"),
-				 &id, &why_not);
-		if (!read_symbols(symbols, debug, SHT_SYMTAB, file->base_symbol))
-			read_symbols(symbols, elf, SHT_DYNSYM, file->base_symbol);
-		elf_end(debug);
-	}
-	elf_end(elf);
-	sort_symbols(&symbols->sorted);
+	return kallsyms->has_modules ? find(kallsyms, address) : (struct symbol_hit){};
 }
 
-static bool address_of(const struct mapped_file *file, u64 offset, u64 *address)
+struct symbol_hit symbols_find_function(struct search *search, struct mapped_file *file,
+					u64 offset)
 {
-	const GElf_Phdr *segments = file->symbols->segments.items;
-
-	if (file->base_symbol) {
-		*address = file->symbols->base + offset;
-		return file->symbols->base;
-	}
-	for (size_t i = 0; i < file->symbols->segments.count; i++) {
-		if (offset - segments[i].p_offset < segments[i].p_filesz) {
-			*address = segments[i].p_vaddr + offset - segments[i].p_offset;
-			return true;
-		}
-	}
-	return false;
-}
-
-const char *symbols_describe(const struct symbol_paths *paths, struct mapped_file *file, u64 offset)
-{
-	const struct symbol *symbol;
-	char *demangled = NULL;
-	const char *text;
+	const struct symbols *symbols = symbols_of(search, file);
+	struct symbol_hit hit = {};
 	u64 address;
 
-	if (!file->symbols) {
-		file->symbols = pool_alloc(sizeof(*file->symbols));
-		load(file->symbols, paths, file,
-		     build_id_known(&file->build_id) ? &file->build_id : NULL);
-	}
-	if (!address_of(file, offset, &address))
-		return NULL;
-	symbol = array_floor(&file->symbols->sorted, sizeof(*symbol), address);
-	if (!symbol || address >= symbol->end)
-		return NULL;
+	if (address_of(symbols, offset, &address))
+		hit = find(symbols, address);
+	if (!hit.symbol && file->kind == FILE_MODULE)
+		hit = find_in_modules(search, file->base + offset);
+	return hit;
+}
 
-	if (!strncmp(symbol->name, "_Z", 2))
-		demangled = __cxa_demangle(symbol->name, NULL, NULL, NULL);
-	text = pool_printf("%s+0x%" PRIx64, demangled ?: symbol->name, address - symbol->start);
-	free(demangled);
-	return text;
+const char *symbols_why_none(const struct mapped_file *file)
+{
+	return file->symbols->why_none ?:
+	       pool_printf("no symbol of %s covers their addresses%s", file->path,
+			   file->kind != FILE_USER ? "" :
+			   "; if it is stripped, install its debug file");
+}
+
+/* A file is loaded in one piece, so the map of its code also places its data. */
+static struct symbol_hit find_beside(struct search *search, const struct map_answer *code,
+				     u64 address)
+{
+	const struct symbols *symbols;
+	const struct segment *segment;
+	struct symbol_hit hit = {};
+
+	if (code->file->kind == FILE_MODULE) {
+		hit = find_in_modules(search, address);
+	} else {
+		symbols = symbols_of(search, code->file);
+		segment = symbols->segments.items;
+		if (segment)
+			hit = find(symbols,
+				   address - code->bias - segment->offset + segment->address);
+	}
+	return hit.symbol && !hit.symbol->is_code ? hit : (struct symbol_hit){};
+}
+
+/* perf records no map of .bss that names its file, and by default none of data at all. */
+struct symbol_hit symbols_find_variable(struct search *search, const struct maps *maps, s32 pid,
+					u64 address, u64 time)
+{
+	struct symbol_hit hit = {};
+
+	/* Data mostly follows the code, but some linkers put constants before it. */
+	for (int upwards = 0; upwards < 2 && !hit.symbol; upwards++) {
+		u64 at = address;
+
+		for (int step = 0; step < MAX_STEPS_TO_CODE; step++) {
+			const struct map_answer map = maps_search(maps, pid, at, time);
+
+			if (map.file && map.file->kind != FILE_JIT) {
+				hit = find_beside(search, &map, address);
+				break;
+			}
+			at = upwards ? map.addresses.last + 1 : map.addresses.first - 1;
+		}
+	}
+	return hit;
 }

@@ -10,7 +10,7 @@ TRACE_CC := $(if $(filter default,$(origin CC)),$(CROSS_COMPILE)gcc,$(CC))
 TRACE_CFLAGS := -std=gnu11 -g -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
 	-Wall -Wextra -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
 TRACE_SANITIZE := -O1 -DPOOL_SEPARATE=1 -fsanitize=address,undefined -fno-sanitize-recover=all
-TRACE_LIBS := -lopencsd_c_api -lelf -lzstd -lstdc++
+TRACE_LIBS := -lopencsd_c_api -ldw -lelf -liberty -lzstd
 TRACE_BUILD := $(TRACE_CC) $(TRACE_CFLAGS) -O2 -flto=auto $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
 
 .PHONY: trace install-trace uninstall-trace bench-trace fuzz-trace trace-always

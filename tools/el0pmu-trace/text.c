@@ -22,11 +22,16 @@ static char *put_json_escape(char *out, unsigned int code)
 	return out + sprintf(out, "\\u%04x", code);
 }
 
-const char *text_escape(const char *text, enum format format)
+static size_t escaped_size(const char *text)
+{
+	return 6 * strlen(text) + sizeof("\"'\"");
+}
+
+static char *escape(char *escaped, const char *text, enum format format)
 {
 	const bool json = format == FORMAT_JSON, csv = format == FORMAT_CSV;
-	char *escaped = pool_alloc(6 * strlen(text) + sizeof("\"'\"")), *out = escaped;
 	const char *end = text + strlen(text);
+	char *out = escaped;
 
 	if (json || csv)
 		*out++ = '"';
@@ -57,8 +62,22 @@ const char *text_escape(const char *text, enum format format)
 	}
 
 	if (json || csv)
-		*out = '"';
+		*out++ = '"';
+	*out = '\0';
 	return escaped;
+}
+
+const char *text_escape(const char *text, enum format format)
+{
+	return escape(pool_alloc(escaped_size(text)), text, format);
+}
+
+void text_print(const char *text, enum format format)
+{
+	char *escaped = must_have(malloc(escaped_size(text)));
+
+	fputs(escape(escaped, text, format), stdout);
+	free(escaped);
 }
 
 const char *text_pad(const char *text, int columns)

@@ -17,6 +17,8 @@ enum format {
  * text for a terminal. LC_CTYPE must be UTF-8.
  */
 const char *text_escape(const char *text, enum format format);
+/* The same, to standard output. */
+void text_print(const char *text, enum format format);
 /* Adds spaces to escaped @text until it fills @columns of a terminal. */
 const char *text_pad(const char *text, int columns);
 

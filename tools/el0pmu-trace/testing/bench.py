@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""Times el0pmu-trace beside perf script, by CPU time, on generated SPE recordings."""
+"""Times el0pmu-trace beside perf, by CPU time, on generated recordings."""
 
 import argparse
+import os
 import resource
 import shutil
 import statistics
@@ -10,23 +11,37 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "testing/vm"))
 
+import crowds
 import generate
+import program
 from case import PLAIN
 
 from suites import trace as suite
 from vmtest import OUT, cli, host, vm
 
-BASELINE = "perf script"
-# The options of each view, and how many times as fast as the baseline it must be.
-VIEWS: dict[str, tuple[list[str], int]] = {
-    "summary": ([], 10),
-    "--csv": (["--csv"], 3),
-    "--json": (["--json"], 0),
-    "--packets": (["--packets"], 0),
+# Without this, perf makes several samples of one record.
+ONE_EACH = "--itrace=i1i"
+REPORT = f"perf report --stdio {ONE_EACH} --sort"
+# Each command of perf's, with the views that match it and how many times as fast they must be.
+RIVALS = {
+    f"perf script {ONE_EACH}": {"spe": 15, "spe --csv": 8, "spe --json": 0, "spe --packets": 0},
+    f"{REPORT} sym": {"spe --by function": 5},
+    f"{REPORT} srcline": {"spe --by line": 5},
+    f"{REPORT} dso": {"spe --by file": 5},
+    f"{REPORT} pid": {"spe --by thread": 5},
+    "perf c2c report --stdio --display peer": {"spe --by cache-line": 5},
 }
+# A command that takes more seconds than this is not repeated.
+SLOW = 5
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_megabytes: float
 
 
 def cpu_seconds(*command: str) -> float:
@@ -39,12 +54,7 @@ def cpu_seconds(*command: str) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def compare(program: str, perf: str, megabytes: int, seed: int, folder: Path) -> bool:
-    path = folder / "spe.data"
-    payload = generate.write_workload(path, megabytes * 10**6, seed, generate.Scale())
-    commands = {BASELINE: [perf, "script", "-i", str(path)]}
-    commands |= {name: [program, "spe", *view[0], str(path)] for name, view in VIEWS.items()}
-
+def measure(commands: dict[str, list[str]], repeats: int, folder: Path) -> dict[str, Cost]:
     # A direct child would count this process's memory as its own, so time(1) runs the
     # first round. That adds a millisecond, which only a short run would show.
     times, peaks, report = {}, {}, folder / "report"
@@ -52,28 +62,54 @@ def compare(program: str, perf: str, megabytes: int, seed: int, folder: Path) ->
         times[name] = [cpu_seconds("time", "--format=%M", f"--output={report}", *command)]
         peaks[name] = int(report.read_text()) / 1e3
     # In turns, so that a change in the machine's load falls on all alike.
-    repeats = max(1, min(15, 120 // megabytes))
-    for _ in range(repeats - 1):
+    for _ in range(0 if max(times.values()) > [SLOW] else repeats - 1):
         for name, command in commands.items():
             times[name].append(cpu_seconds(*command))
-    seconds = {name: statistics.median(times[name]) for name in commands}
+    return {name: Cost(statistics.median(times[name]), peaks[name]) for name in commands}
 
-    print(f"\n{payload / 1e6:.1f} MB of SPE payload, seed {seed}, median of {repeats}")
-    print(f"{'':12} {'CPU s':>8} {'MB/s':>7} {'peak MB':>8} {'speed-up':>9}")
+
+def compare(perf: str, megabytes: int, seed: int, folder: Path) -> bool:
+    path, scale = folder / "spe.data", generate.Scale(real=program.large())
+    payload = generate.write_workload(path, megabytes * 10**6, seed, scale) / 1e6
     met = True
-    for name, spent in seconds.items():
-        ratio, goal = seconds[BASELINE] / spent, VIEWS.get(name, ([], 0))[1]
-        verdict = f"  goal {goal}: {'met' if ratio >= goal else 'MISSED'}" if goal else ""
-        speed, peak = payload / 1e6 / spent, peaks[name]
-        print(f"{name:12} {spent:8.3f} {speed:7.0f} {peak:8.0f} {ratio:9.1f}{verdict}", flush=True)
-        met &= ratio >= goal
+
+    print(f"\n{payload:.1f} MB of SPE payload, seed {seed}")
+    print(f"{'':48} {'CPU s':>8} {'MB/s':>7} {'peak MB':>8} {'speed-up':>9}")
+    for rival, goals in RIVALS.items():
+        commands = {rival: [perf, *rival.split()[1:], "-i", str(path)]}
+        commands |= {view: [str(PLAIN), *view.split(), str(path)] for view in goals}
+        costs = measure(commands, 15, folder)
+        for name, (seconds, peak) in costs.items():
+            ratio, goal = costs[rival].seconds / seconds, goals.get(name, 0)
+            verdict = f"  goal {goal}: {'met' if ratio >= goal else 'MISSED'}" if goal else ""
+            figures = f"{seconds:8.3f} {payload / seconds:7.1f} {peak:8.0f} {ratio:9.1f}"
+            print(f"{name:48} {figures}{verdict}", flush=True)
+            met &= ratio >= goal
     return met
 
 
-def time_etm(program: str, seed: int, folder: Path) -> None:
+def time_growth(folder: Path) -> None:
+    print(f"\n{'CPU s and peak MB':48} {'as named':>17} {'ten times that':>17}")
+    for write, count, views in (
+        (crowds.mappings, 20_000, ["--by instruction"]),
+        (crowds.processes, 10_000, ["--by function"]),
+        (crowds.threads, 10_000, ["--by thread", "--by cache-line"]),
+        (crowds.cpus, 400, ["--by thread", "--by cache-line"]),
+    ):
+        paths = [folder / "usual", folder / "tenfold"]
+        for path, size in zip(paths, (count, 10 * count), strict=True):
+            path.write_bytes(write(size).contents())
+        for view in views:
+            commands = {path.name: [str(PLAIN), "spe", *view.split(), str(path)] for path in paths}
+            costs = measure(commands, 5, folder).values()
+            figures = " ".join(f"{seconds:10.3f} {peak:6.0f}" for seconds, peak in costs)
+            print(f"{f'{count} {write.__name__}, {view}':48} {figures}", flush=True)
+
+
+def time_etm(seed: int, folder: Path) -> None:
     path = folder / "etm.data"
     megabytes = generate.write_etm_workload(path, 8 * 10**6, seed) / 1e6
-    seconds = statistics.median(cpu_seconds(program, "etm", str(path)) for _ in range(5))
+    seconds = statistics.median(cpu_seconds(str(PLAIN), "etm", str(path)) for _ in range(5))
     print(f"\n{megabytes:.1f} MB of ETM payload: {seconds:.3f} s, {megabytes / seconds:.0f} MB/s")
 
 
@@ -90,17 +126,18 @@ def main() -> int:
     if options.perf and not shutil.which(options.perf):
         parser.error(f"there is no program {options.perf}")
 
-    host.install([*vm.HOST_PACKAGES, *suite.HOST_PACKAGES])
+    host.install([*vm.HOST_PACKAGES, *host.COMPILER, *suite.HOST_PACKAGES])
     host.make("trace")
-    program, perf = str(PLAIN), options.perf or str(suite.perf())
+    perf = options.perf or str(suite.perf())
+    # perf would spend its time on the network.
+    os.environ.pop("DEBUGINFOD_URLS", None)
 
     print(host.call(perf, "--version"), end="", flush=True)
     # The usual temporary folder may be in memory.
     with tempfile.TemporaryDirectory(dir=OUT) as folder:
-        met = [
-            compare(program, perf, size, options.seed, Path(folder)) for size in options.megabytes
-        ]
-        time_etm(program, options.seed, Path(folder))
+        met = [compare(perf, size, options.seed, Path(folder)) for size in options.megabytes]
+        time_growth(Path(folder))
+        time_etm(options.seed, Path(folder))
     return bool(options.check and not all(met))
 
 

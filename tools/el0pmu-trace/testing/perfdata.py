@@ -27,7 +27,9 @@ SAMPLE_USUAL = 1 | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_IDENTIFIER
 FEATURE_BUILD_ID = 2
 FEATURE_OSRELEASE = 4
 FEATURE_ARCH = 6
+FEATURE_NRCPUS = 7
 FEATURE_CPUID = 9
+FEATURE_NUMA_TOPOLOGY = 14
 FEATURE_AUXTRACE = 18
 
 MISC_KERNEL = 1
@@ -99,6 +101,9 @@ class Recording:
             FEATURE_OSRELEASE: header_string(RELEASE),
             FEATURE_ARCH: header_string("aarch64"),
             FEATURE_CPUID: header_string(self.cpuid),
+            # perf c2c needs these two: eight CPUs, in one node.
+            FEATURE_NRCPUS: struct.pack("<II", 8, 8),
+            FEATURE_NUMA_TOPOLOGY: struct.pack("<IIQQ", 1, 0, 0, 0) + header_string("0-7"),
         }
         self.held: list[bytes] = []
         self.heads: dict[int, int] = {}

@@ -10,6 +10,7 @@ from perfdata import PMU_TYPE, TRACE_SPE, Recording
 PC, TARGET, DATA_VA, DATA_PA, PREVIOUS_TARGET = range(5)
 TOTAL, ISSUE, TRANSLATION = range(3)
 OTHER, MEMORY, BRANCH = range(3)
+LOAD, STORE, ATOMIC_LOAD = 0x00, 0x01, 0x06
 END = b"\x01"
 
 RETIRED = 1 << 1
@@ -21,6 +22,9 @@ NOT_TAKEN = 1 << 6
 MISPREDICTED = 1 << 7
 LLC_ACCESS = 1 << 8
 LLC_MISS = 1 << 9
+
+# Where a load's data came from, on Arm's own cores.
+FROM_L1D, FROM_L2, FROM_PEER, FROM_LLC, FROM_REMOTE, FROM_DRAM = 0x0, 0x8, 0x9, 0xB, 0xD, 0xE
 
 CPU_MAGIC = 0x1010101010101010
 ADDRESS_MASK = (1 << 56) - 1
@@ -72,12 +76,13 @@ def sample(
     pc: int,
     *more: bytes,
     kind: int = MEMORY,
+    subclass: int = 0,
     bits: int = RETIRED,
     latency: int = 10,
     time: int | None = None,
 ) -> bytes:
     """A plain record. Addresses in the upper half are the kernel's."""
-    head = code_address(PC, pc, el=pc >> 63) + operation(kind) + events(bits)
+    head = code_address(PC, pc, el=pc >> 63) + operation(kind, subclass) + events(bits)
     tail = END if time is None else timestamp(time)
     return head + counter(TOTAL, latency) + b"".join(more) + tail
 

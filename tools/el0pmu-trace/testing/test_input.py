@@ -257,7 +257,15 @@ class CommandLine(Case):
             (["spe", "other"], "takes one file"),
             (["spe", "--csv", "--json"], "choose one"),
             (["spe", "--top", "-1"], "whole number"),
-            (["spe", "--sort", "heat"], "samples or latency"),
+            (["spe", "--sort", "heat"], "samples, latency, l1d, tlb, branch or llc, not 'heat'"),
+            (["spe", "--by", "heat"], "thread or cache-line, not 'heat'"),
+            (["spe", "--by=cache-line", "--line-size=48"], "a power of two from 8 to 4096"),
+            (["spe", "--line-size=128"], "only for --by cache-line"),
+            (["spe", "--cpu=3-1"], "a list of numbers"),
+            (["spe", "--pid=1,"], "a list of numbers"),
+            (["spe", "--op=loads"], "a list of load, store"),
+            (["spe", "--raw", "--pid=1"], "more than a bare buffer holds"),
+            (["spe", "--packets", "--op=load"], "does not go with --packets"),
             (["spe", "--csv", "--top=3"], "--top is only for the summary"),
             (["etm", "--raw"], "--raw is only for spe"),
             (["spe", "--nonsense"], "--help"),
@@ -295,7 +303,7 @@ class CommandLine(Case):
 
     def test_manual_page_and_completion_know_every_option(self):
         def options(text):
-            return set(re.findall(r"--[a-z]+", text.replace("\\-", "-")))
+            return set(re.findall(r"--[a-z-]+", text.replace("\\-", "-")))
 
         script = """. "$0"; COMP_WORDS=(el0pmu-trace spe --); COMP_CWORD=2
                     _el0pmu_trace el0pmu-trace -- spe; echo "${COMPREPLY[*]}" """

@@ -12,7 +12,11 @@ from case import Case
 
 CPUS, ROUNDS = 3, 6
 BASE = 0xAAAA00000000
-SPE_VIEWS = (["--top=0"], ["--csv"])
+SPE_VIEWS = (
+    ["--top=0"],
+    ["--csv"],
+    *([f"--by={view}", "--json"] for view in ("line", "thread", "cache-line")),
+)
 
 
 def at_the_end_compressed(records):

@@ -87,7 +87,7 @@ class Threads(Case):
 
     def test_container_that_cannot_be_mended_is_explained(self):
         run = self.in_container((9001, 9002, 3), switches=False)
-        self.assertRegex(run.err, r"2 record\(s\) are from threads that .* container")
+        self.assertRegex(run.err, r"2 sample\(s\) have no thread: .* container")
         self.assertIn("perf's own records name other threads", self.in_container((2, 3, 1)).err)
 
     def test_a_context_that_lags_a_switch_is_no_container(self):
@@ -338,7 +338,7 @@ class Symbols(Case):
         self.map(3, "/dynamic")
         for tid in (1, 2, 3):
             self.hit(tid, BASE)
-        expected = [(1, f"first+0x0 ({name})") for name in ("gone", "stripped", "dynamic")]
+        expected = [(1, f"first+0x0 ({name})") for name in ("dynamic", "gone", "stripped")]
         self.assertEqual(places(self.summary()), expected)
 
     def test_relocated_kernel(self):

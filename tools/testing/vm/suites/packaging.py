@@ -10,7 +10,7 @@ from vmtest import CROSS_COMPILE, TOP, Job, Machine, Payload, Tester, debian, ho
 
 HOST_PACKAGES = ["git", "pkgconf"]
 DEB_PACKAGES = ["build-essential", "debhelper", "dh-dkms", "lintian", "linux-source-6.12", "rsync"]
-TRACE_PACKAGES = ["libelf-dev", "libopencsd-dev", "libzstd-dev"]
+TRACE_PACKAGES = ["libdw-dev", "libelf-dev", "libiberty-dev", "libopencsd-dev", "libzstd-dev"]
 # What "make deb" builds for any architecture and profile.
 COMMON_PACKAGES = ["el0pmu-dkms", "el0pmu-tools", "libel0pmu-dev", "libel0pmu0"]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vmtest import OUT, TOP, Job, Tester, debian, host
 
-HOST_PACKAGES = ["g++", "libelf-dev", "libopencsd-dev", "libzstd-dev", "time", "zstd"]
+HOST_PACKAGES = ["libdw-dev", "libiberty-dev", "libopencsd-dev", "libzstd-dev", "time", "zstd"]
 
 # The Makefile's name for a folder, from which its targets are named.
 BUILD = os.path.relpath(OUT, TOP)
