@@ -67,11 +67,13 @@ $(LIBEL0PMU_STATIC): $(LIBEL0PMU_OBJECTS)
 	$(TOOLS_AR) rcsD $@ $^
 
 # nodelete: its thread-exit, fork and signal handlers must outlive dlclose().
+# It calls a region's begin and end through the PLT, to measure the overhead that a program has.
 $(LIBEL0PMU_SHARED): $(LIBEL0PMU_OBJECTS) $(LIBEL0PMU_MAP)
 	@mkdir -p $(@D)
 	$(TOOLS_CC) $(TOOLS_CFLAGS) $(TOOLS_LDFLAGS) -shared -o $@ $(LIBEL0PMU_OBJECTS) \
 		-Wl,-soname,$(LIBEL0PMU_SONAME),--version-script,$(LIBEL0PMU_MAP) \
-		-Wl,-z,defs,-z,nodelete,-z,now,-Bsymbolic-functions
+		-Wl,-z,defs,-z,nodelete,-z,now,-Bsymbolic-functions \
+		-Wl,--export-dynamic-symbol=el0pmu_region_begin,--export-dynamic-symbol=el0pmu_region_end
 	ln -sf $(@F) $(@D)/$(LIBEL0PMU_SONAME)
 	ln -sf $(LIBEL0PMU_SONAME) $(@D)/libel0pmu.so
 
@@ -100,6 +102,8 @@ $(foreach folder,$(TEST_FOLDERS),\
 $(O)/obj/$(LIB_TESTS)/%.o: private TOOLS_CFLAGS += -isystem $(KSELFTEST_DIR) -Wno-missing-prototypes \
 	-Wno-sign-compare
 $(O)/library-tests/unit/topdown: $(O)/obj/tools/el0pmu/stat_print.o
+$(O)/library-tests/unit/regions: private TOOLS_LDFLAGS += \
+	$(foreach name,open_events close backend read_slow_,-Wl,--wrap=el0pmu_$(name))
 
 $(TEST_PROGRAMS): $(O)/library-tests/%: $(O)/obj/$(LIB_TESTS)/%.o $(TEST_HELPERS) $(LIBEL0PMU_STATIC)
 	$(tools_link)

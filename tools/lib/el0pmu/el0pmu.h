@@ -243,51 +243,7 @@ EL0PMU_CHECK int el0pmu_span_overhead(struct el0pmu_set *set, uint64_t *least);
 EL0PMU_CHECK int el0pmu_scale(const struct el0pmu_span *span, unsigned int event,
 			      uint64_t *estimate);
 
-/* A profile gathers spans from any number of threads into named regions. */
-struct el0pmu_profile;
-struct el0pmu_region;
-
-enum el0pmu_format { EL0PMU_TABLE, EL0PMU_JSON, EL0PMU_CSV };
-
-/**
- * struct el0pmu_stats - One event in one region, over all threads.
- * @count:       spans recorded.
- * @multiplexed: spans left out because the set was not counting throughout.
- * @failed:      spans left out because a read failed.
- * @preempted:   recorded spans with EL0PMU_PREEMPTED.
- * @migrated:    recorded spans with EL0PMU_MIGRATED.
- * @total:       exact.
- * @min:         exact.
- * @median:      within 1%.
- * @p99:         within 1%.
- * @max:         exact.
- */
-struct el0pmu_stats {
-	uint64_t count, multiplexed, failed, preempted, migrated;
-	uint64_t total, min, median, p99, max;
-};
-
-/* @events and @flags are those of el0pmu_open(). Close once no thread uses it. */
-EL0PMU_CHECK int el0pmu_profile_open(struct el0pmu_profile **profile, const char *events,
-				     unsigned int flags);
-void el0pmu_profile_close(struct el0pmu_profile *profile);
-
-/* Does now the opening and allocation that a thread's first span would do. */
-EL0PMU_CHECK int el0pmu_profile_attach(struct el0pmu_profile *profile);
-
-/* Finds or makes the region of this name. Keep it, outside the hot path. */
-EL0PMU_CHECK int el0pmu_region_get(struct el0pmu_profile *profile, const char *name,
-				   struct el0pmu_region **region);
-
-/* The status may be ignored: a span that fails is counted in the report. */
-int el0pmu_region_begin(struct el0pmu_region *region, struct el0pmu_span *span);
-int el0pmu_region_end(struct el0pmu_region *region, struct el0pmu_span *span);
-
-/* Both may be called while other threads measure. -ENODATA: no span recorded. */
-EL0PMU_CHECK int el0pmu_region_stats(struct el0pmu_region *region, unsigned int event,
-				     struct el0pmu_stats *stats);
-EL0PMU_CHECK int el0pmu_profile_report(struct el0pmu_profile *profile, FILE *out,
-				       enum el0pmu_format format);
+#include "el0pmu_profile.h"
 
 /* Level-1 top-down analysis of the calling thread. */
 struct el0pmu_topdown;

@@ -3,6 +3,7 @@
 #include <linux/el0pmu.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "pmu.h"
@@ -144,7 +145,8 @@ int el0pmu_group_read(struct el0pmu_group *group, struct el0pmu_reading *reading
 	uint64_t most = 0;
 
 	for (unsigned int c = 0; c < group->clusters; c++) {
-		ssize_t length = read(group->fd[c][0], &data, sizeof(data));
+		/* read() takes longer once there is a second thread, which upsets the overhead. */
+		ssize_t length = syscall(SYS_read, group->fd[c][0], &data, sizeof(data));
 		uint64_t ran;
 
 		if (!length)

@@ -11,7 +11,7 @@
 static LIST_HEAD(, set) sets;
 static pthread_mutex_t sets_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t exit_key;
-static int init_error;
+static int init_error = -1;
 
 static void lock_sets(void)
 {
@@ -41,6 +41,13 @@ static void init(void)
 {
 	init_error = pthread_key_create(&exit_key, thread_exits) ?:
 		     pthread_atfork(lock_sets, unlock_sets, unlock_sets);
+}
+
+/* A plugin that is linked with the static library takes thread_exits() with it at dlclose(). */
+static __attribute__((destructor(101))) void unloading(void)
+{
+	if (!init_error)
+		pthread_key_delete(exit_key);
 }
 
 int el0pmu_own(struct set *set)

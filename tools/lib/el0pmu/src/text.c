@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Output in which a user's text stays text, whatever the program's locale. */
+#include <math.h>
 #include <string.h>
 
 #include "util.h"
@@ -116,4 +117,14 @@ const char *el0pmu_group_digits(char text[static 27], uint64_t number)
 		number /= 10;
 	} while (number);
 	return at;
+}
+
+const char *el0pmu_write_decimal(char text[static 32], double value, int places)
+{
+	static const unsigned long long scales[] = { 1, 10, 100, 1000, 10000, 100000, 1000000 };
+	unsigned long long scale = scales[places], units = MIN(fabs(value) * scale + 0.5, 1e19);
+
+	snprintf(text, 32, "%s%llu.%0*llu", value < 0 && units ? "-" : "", units / scale, places,
+		 units % scale);
+	return text;
 }

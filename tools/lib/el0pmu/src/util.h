@@ -36,4 +36,8 @@ void el0pmu_put_bar(FILE *out, double share);
 #define el0pmu_grouped(number) el0pmu_group_digits((char [27]) { 0 }, number)
 const char *el0pmu_group_digits(char text[static 27], uint64_t number);
 
+/* Formats @value with a point and so many @places, 1 to 6, whatever the locale. */
+#define el0pmu_decimal(value, places) el0pmu_write_decimal((char [32]) { 0 }, value, places)
+const char *el0pmu_write_decimal(char text[static 32], double value, int places);
+
 #endif

@@ -55,6 +55,18 @@ uint64_t random_size(void)
 	return random_bits() >> shift;
 }
 
+static int compare(const void *a, const void *b)
+{
+	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+
+	return (x > y) - (x < y);
+}
+
+void sort_numbers(uint64_t *numbers, size_t count)
+{
+	qsort(numbers, count, sizeof(*numbers), compare);
+}
+
 FILE *capture(void)
 {
 	static size_t size;

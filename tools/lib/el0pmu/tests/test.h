@@ -23,6 +23,8 @@ bool fails_with(int status, int err, const char *part_of_message);
 uint64_t random_bits(void);
 uint64_t random_size(void);
 
+void sort_numbers(uint64_t *numbers, size_t count);
+
 /* What is written to capture() comes back from captured(), until the next capture(). */
 FILE *capture(void);
 const char *captured(void);

@@ -53,6 +53,15 @@ def arm_formulas(t: Tester) -> None:
     python_tests(t, "test_arm_formulas.py", {"ORACLE": str(oracle), **ASAN})
 
 
+def lanes(t: Tester) -> None:
+    """Only an arm64 records a usual span as users' machines do, so the model runs there too."""
+    payload = Payload(
+        files={"/regions": build(t, STATIC, "library-tests/unit/regions")}, driver=False
+    )
+    cases = "-t random_programs_come_out_exactly -t counts_at_the_edges_of_a_lane_stay_exact"
+    t.guest(Machine(cpu="cortex-a53"), f"/regions {cases} -t misuse_is_an_error", payload)
+
+
 def interface(t: Tester) -> None:
     t.make(f"O={HARDENED}", *OPTIONS[HARDENED], "tools")
     python_tests(t, "test_interface.py", {"SHARED_LIBRARY": f"{HARDENED}/lib/libel0pmu.so"})
@@ -63,7 +72,7 @@ def check_reports(t: Tester, folder: Path) -> None:
     regions = report["regions"]
     names = [region["region"] for region in regions]
     t.check("JSON keeps names", names == ["loop", '=größe("a,b")\x1b[2J\\'], str(names))
-    events = [event for region in regions for event in region["events"]]
+    events = [event for region in regions + report["tree"] for event in region["events"]]
     whole = all(
         sum(spans for _, _, spans in event["histogram"]) == event["count"]
         and (event["histogram"][0][0], event["histogram"][-1][1]) == (event["min"], event["max"])
@@ -74,7 +83,8 @@ def check_reports(t: Tester, folder: Path) -> None:
     with (folder / "report.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     same = all(
-        row[key] == str(value)
+        row[key]
+        == ("" if value is None else f"{value:.4f}" if type(value) is float else str(value))
         for row, event in zip(rows, events, strict=True)
         for key, value in event.items()
         if key != "histogram"
@@ -148,6 +158,7 @@ def jobs() -> Iterator[Job]:
     live = partial(run_tests, "live")
 
     yield Job("unit", unit)
+    yield Job("lanes", lanes)
     yield Job("arm-formulas", arm_formulas)
     yield Job("interface", interface)
     yield Job("examples", examples)

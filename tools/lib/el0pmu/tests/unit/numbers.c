@@ -5,61 +5,79 @@
 #include "arith.h"
 #include "histogram.h"
 
-static int compare(const void *a, const void *b)
-{
-	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-
-	return (x > y) - (x < y);
-}
-
 TEST(buckets_tile_all_values)
 {
-	static struct el0pmu_histogram all = { .inverse_min = UINT64_MAX, .max = UINT64_MAX };
+	static struct el0pmu_sum all = { .max = UINT64_MAX };
 	uint64_t next = 0;
 
 	for (unsigned int i = 0; i < EL0PMU_BUCKETS; i++) {
-		uint64_t low = el0pmu_histogram_low(&all, i), high = el0pmu_histogram_high(&all, i);
+		uint64_t low = el0pmu_sum_low(&all, i), high = el0pmu_sum_high(&all, i);
 
 		ASSERT_EQ(low, next);
 		ASSERT_EQ(el0pmu_bucket_of(low), i);
 		ASSERT_EQ(el0pmu_bucket_of(high), i);
-		ASSERT_RANGE(high - low, 0, low / 64);
+		ASSERT_RANGE(high - low, 0, low / 1000);
 		next = high + 1;
 	}
 	ASSERT_EQ(next, 0);
 }
 
+static void add(struct el0pmu_histogram *histogram, uint64_t value, struct el0pmu_arena *arena)
+{
+	REQUIRE(succeeds(el0pmu_histogram_reserve(histogram, value, arena)));
+	el0pmu_histogram_add(histogram, value);
+}
+
 static void check_percentiles(uint64_t *values, unsigned int count)
 {
-	static struct el0pmu_histogram threads[3], sum;
-	uint64_t total = 0, merged = 0;
+	struct el0pmu_histogram threads[3] = { 0 };
+	struct el0pmu_arena arena = { 0 };
+	static struct el0pmu_sum sum;
+	uint64_t merged = 0;
 
-	memset(threads, 0, sizeof(threads));
-	memset(&sum, 0, sizeof(sum));
-	for (unsigned int i = 0; i < count; i++) {
-		el0pmu_histogram_add(&threads[random_bits() % 3], values[i]);
-		total += values[i];
-	}
+	el0pmu_sum_clear(&sum);
+	for (unsigned int i = 0; i < count; i++)
+		add(&threads[random_bits() % 3], values[i], &arena);
 	for (int i = 0; i < 3; i++)
-		merged += el0pmu_histogram_merge(&sum, &threads[i]);
-	qsort(values, count, sizeof(*values), compare);
+		merged += el0pmu_histogram_sum(&threads[i], &sum);
+	el0pmu_arena_free(&arena);
+	sort_numbers(values, count);
 
-	REQUIRE(merged == count);
-	REQUIRE(sum.total == total);
-	REQUIRE(~sum.inverse_min == values[0]);
+	REQUIRE(merged == count && sum.count == count);
+	REQUIRE(sum.min == values[0]);
 	REQUIRE(sum.max == values[count - 1]);
 	for (unsigned int percent = 1; percent <= 100; percent += 7) {
 		__int128_t exact = values[(count * percent + 99) / 100 - 1];
 
-		REQUIRE(in_range(el0pmu_histogram_percentile(&sum, count, percent),
-				 MAX(exact - exact / 100, values[0]),
-				 MIN(exact + exact / 100, values[count - 1])));
+		REQUIRE(in_range(el0pmu_sum_percentile(&sum, percent),
+				 MAX(exact - exact / 2000, values[0]),
+				 MIN(exact + exact / 2000, values[count - 1])));
 	}
 }
 
-TEST(percentiles_are_within_one_percent)
+/* The worst order: each value lies just outside the window, on the one side or the other. */
+TEST(a_histogram_takes_bounded_memory)
 {
-	for (int round = 0; round < 400; round++) {
+	static struct el0pmu_sum all = { .max = UINT64_MAX };
+	struct el0pmu_histogram histogram = { 0 };
+	const struct el0pmu_window *last = NULL;
+	struct el0pmu_arena arena = { 0 };
+	uint64_t buckets = 0;
+
+	for (int i = 0; i < EL0PMU_BUCKETS; i++) {
+		int bucket = EL0PMU_BUCKETS / 2 + (i % 2 ? -(i + 1) / 2 : i / 2);
+
+		add(&histogram, el0pmu_sum_low(&all, bucket), &arena);
+		buckets += histogram.window == last ? 0 : histogram.window->count;
+		last = histogram.window;
+	}
+	ASSERT_EQ(el0pmu_histogram_sum(&histogram, NULL), EL0PMU_BUCKETS);
+	ASSERT_RANGE(buckets, EL0PMU_BUCKETS, 5 * EL0PMU_BUCKETS);
+}
+
+TEST(percentiles_are_within_a_twentieth_of_a_percent)
+{
+	for (int round = 0; round < 200; round++) {
 		unsigned int count = 1 + random_bits() % (round % 4 ? 300 : 3);
 		uint64_t values[300], base = random_size(), range = random_size() | 1;
 

@@ -72,6 +72,14 @@ TEST(digits_are_grouped)
 	ASSERT_STREQ(el0pmu_grouped(UINT64_MAX), "18,446,744,073,709,551,615");
 }
 
+TEST(decimals_are_rounded)
+{
+	ASSERT_STREQ(el0pmu_decimal(0.99996, 4), "1.0000");
+	ASSERT_STREQ(el0pmu_decimal(12.034, 2), "12.03");
+	ASSERT_STREQ(el0pmu_decimal(-0.004, 4), "-0.0040");
+	ASSERT_STREQ(el0pmu_decimal(-0.004, 1), "0.0");
+}
+
 static size_t bar_length(double share)
 {
 	const char *bar;
