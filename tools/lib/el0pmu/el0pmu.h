@@ -287,4 +287,6 @@ void el0pmu_topdown_print(const struct el0pmu_topdown_result *result, FILE *out)
 }
 #endif
 
+#include "el0pmu_compare.h"
+
 #endif /* EL0PMU_H */

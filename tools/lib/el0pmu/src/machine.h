@@ -5,6 +5,9 @@
 
 #include "util.h"
 
+/* The version of the CSV and JSON reports, which all name their machine in the same way. */
+#define EL0PMU_REPORT_FORMAT 2
+
 /* Room for eight kinds of core. */
 #define EL0PMU_MACHINE_SIZE (8 * sizeof("0x414fd0c1"))
 

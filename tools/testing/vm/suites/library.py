@@ -137,13 +137,14 @@ def examples(t: Tester) -> None:
     command = (
         "insmod /el0pmu.ko && cd /x && ./readme >/out/readme && ./demo >/out/demo && "
         "LD_LIBRARY_PATH=lib ./dynamic >/out/dynamic && ./threads json >/out/threads && "
-        "! ./topdown >/out/topdown 2>&1"
+        "./compare >/out/compare && ! ./topdown >/out/topdown 2>&1"
     )
     outcome = t.guest(Machine(icount=True), command, Payload(files=files), name="they run")
     for name, pattern in {
         "readme": r"\n[1-9]\d+ cycles, [1-9]\d+ instructions\n",
         "dynamic": r"\n[1-9]\d+ cycles, [1-9]\d+ instructions\n",
         "demo": r"(?s) 20000\d cycles.* 20000\d instructions.*sort: 1,000 spans.*\|#",
+        "compare": r"'by set bits' is \d+\.\d+ times as fast as 'bit by bit', in cycles",
         "threads": r'(?s)"backend": "el0pmu".*"count": 4000,',
         "topdown": r"^topdown: no top-down result.*counted nothing\n$",
     }.items():
