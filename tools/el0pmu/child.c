@@ -46,17 +46,40 @@ static _Noreturn void exec_when_released(struct child *child, char **argv)
 	_exit(err == ENOENT ? 127 : 126);
 }
 
-struct child child_fork(char **argv)
+static void silence(void)
+{
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	if (null < 0 || dup2(null, STDIN_FILENO) < 0 || dup2(null, STDOUT_FILENO) < 0) {
+		complain("cannot give the command /dev/null: %m");
+		_exit(EXIT_TROUBLE);
+	}
+}
+
+static struct child fork_command(char **argv, bool quiet)
 {
 	struct child child;
 
 	make_pipe(child.release);
 	make_pipe(child.failure);
 	child.pid = fork_or_die();
-	if (!child.pid)
+	if (!child.pid) {
+		if (quiet)
+			silence();
 		exec_when_released(&child, argv);
+	}
 	close(child.failure[1]);
 	return child;
+}
+
+struct child child_fork(char **argv)
+{
+	return fork_command(argv, false);
+}
+
+struct child child_fork_quiet(char **argv)
+{
+	return fork_command(argv, true);
 }
 
 bool child_release(struct child child)

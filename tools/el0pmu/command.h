@@ -40,6 +40,9 @@ struct child {
 
 struct child child_fork(char **argv);
 
+/* The same, with /dev/null as the standard input and output. */
+struct child child_fork_quiet(char **argv);
+
 /* False if the exec failed; the child has said why, and exits with 126 or 127. */
 bool child_release(struct child child);
 

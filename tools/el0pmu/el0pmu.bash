@@ -13,10 +13,10 @@ _el0pmu_events() {
 
 # Succeeds if the cursor is in the user's command, which then completes as itself.
 _el0pmu_command() {
-	local i
+	local i next
 	for ((i = 2; i <= COMP_CWORD; i++)); do
 		case ${COMP_WORDS[i]} in
-		-e | --events | -r | --repeat | -o | --output)
+		-e | --events | -r | --repeat | -o | --output | --confidence | --seconds)
 			# Bash splits --events=cycles:u into five words.
 			[[ ${COMP_WORDS[i + 1]} != = ]] || ((i++))
 			((i++))
@@ -31,6 +31,10 @@ _el0pmu_command() {
 		esac
 	done
 	((i <= COMP_CWORD)) || return 1
+	# Under --compare, each --vs starts another command.
+	for ((next = i; next < COMP_CWORD; next++)); do
+		[[ ${COMP_WORDS[next]} != --vs ]] || i=$((next + 1))
+	done
 	if declare -F _command_offset >/dev/null; then
 		_command_offset "$i"
 	elif ((i == COMP_CWORD)); then
@@ -59,9 +63,9 @@ _el0pmu() {
 			_el0pmu_events "$1" "$word"
 			return
 			;;
-		-r | --repeat | -o | --output) return ;;
+		-r | --repeat | -o | --output | --confidence | --seconds) return ;;
 		esac
-		choices="--events --topdown --repeat --scale --csv --json --output"
+		choices="--events --topdown --repeat --scale --csv --json --output --compare --confidence --seconds"
 		;;
 	esac
 	mapfile -t COMPREPLY < <(compgen -W "$choices --help" -- "$word")

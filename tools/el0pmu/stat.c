@@ -3,35 +3,45 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 
 #include "arith.h"
 #include "diagnose.h"
-#include "stat.h"
+#include "machine.h"
+#include "stat_compare.h"
 
 #define MAX_REPEATS	1000000
-#define NSEC_PER_SEC	1000000000ULL
+#define COMPARE_SECONDS	30
 
 static const char usage[] =
 	"Usage: el0pmu stat [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+	"       el0pmu stat --compare [OPTION]... [--] COMMAND... --vs COMMAND...\n"
 	"Count events in COMMAND and its children, and exit with its status.\n\n"
-	"  -e, --events LIST  names from 'el0pmu list', or numbers such as 0x11; each\n"
-	"                     counts in user mode, unless it ends in :k or :uk\n"
-	"      --topdown      level-1 top-down analysis\n"
-	"  -r, --repeat N     run N times, and give the mean and the spread\n"
-	"      --scale        let events take turns on the counters, and estimate\n"
-	"      --csv, --json  instead of a table\n"
-	"  -o, --output FILE  instead of standard error\n";
+	"  -e, --events LIST   names from 'el0pmu list', or numbers such as 0x11; each\n"
+	"                      counts in user mode, unless it ends in :k or :uk\n"
+	"      --topdown       level-1 top-down analysis\n"
+	"  -r, --repeat N      run N times, and give the mean and the spread; with more\n"
+	"                      events than counters, N times for each group that fits\n"
+	"      --scale         without -r, let events take turns, and estimate\n"
+	"      --csv, --json   instead of a table\n"
+	"  -o, --output FILE   instead of standard error\n\n"
+	"      --compare       run the commands in turn, until their ratios are clear\n"
+	"      --confidence P  of the ratios' intervals, in percent (95)\n"
+	"      --seconds S     without -r, start no more rounds than fit in this (30)\n";
 
 struct job {
-	struct el0pmu_pmu pmu;
-	struct el0pmu_plan plan;
+	/* From the command line. */
 	unsigned long repeats;
 	enum el0pmu_format format;
 	const char *output;
-	struct stat_result result;
+	bool compare;
+	struct el0pmu_compare_options compare_options;
+
+	struct el0pmu_pmu pmu;
+	struct el0pmu_plan plan;
 	/* The events' groups, and then those of the plan's parts. */
-	struct el0pmu_group groups[EL0PMU_MAX_EVENTS + EL0PMU_TERMS];
+	struct stat_group groups[MAX_GROUPS];
+	unsigned int nr_groups;
+	struct stat_result result;
 };
 
 static unsigned long parse_repeats(const char *text)
@@ -42,6 +52,16 @@ static unsigned long parse_repeats(const char *text)
 	if (*end || repeats < 1 || repeats > MAX_REPEATS)
 		die("--repeat needs a number from 1 to %d, not '%s'", MAX_REPEATS, text);
 	return repeats;
+}
+
+static double parse_positive(const char *option, const char *text, const char *unit)
+{
+	char *end;
+	double number = strtod(text, &end);
+
+	if ((*end && strcmp(end, unit)) || !(number > 0))
+		die("%s needs a positive number, not '%s'", option, text);
+	return number;
 }
 
 static void set_format(struct job *job, enum el0pmu_format format)
@@ -61,8 +81,12 @@ static void parse_options(struct job *job, int argc, char **argv)
 		{ "csv", no_argument, NULL, 'C' },
 		{ "json", no_argument, NULL, 'J' },
 		{ "output", required_argument, NULL, 'o' },
+		{ "compare", no_argument, NULL, 'V' },
+		{ "confidence", required_argument, NULL, 'P' },
+		{ "seconds", required_argument, NULL, 'B' },
 		{ 0 }
 	};
+	struct el0pmu_compare_options *comparing = &job->compare_options;
 	int option;
 
 	while ((option = next_option(argc, argv, "e:r:o:", options, usage)) != -1) {
@@ -76,11 +100,21 @@ static void parse_options(struct job *job, int argc, char **argv)
 			job->result.scaled = true;
 		else if (option == 'o')
 			job->output = optarg;
+		else if (option == 'V')
+			job->compare = true;
+		else if (option == 'P')
+			comparing->confidence = parse_positive("--confidence", optarg, "%") / 100;
+		else if (option == 'B')
+			comparing->seconds = parse_positive("--seconds", optarg, "s");
 		else
 			set_format(job, option == 'C' ? EL0PMU_CSV : EL0PMU_JSON);
 	}
 	if (optind == argc)
 		die("no command to count; see 'el0pmu stat --help'");
+	if (job->compare && (job->result.wants_topdown || job->result.scaled))
+		die("--compare takes exact counts of events, and so neither --topdown nor --scale");
+	if (!job->compare && (comparing->confidence || comparing->seconds))
+		die("--confidence and --seconds need --compare");
 	job->result.command = argv + optind;
 }
 
@@ -99,46 +133,33 @@ static void choose_events(struct el0pmu_events *events, const struct el0pmu_pmu 
 	}
 }
 
-/*
- * Not pinned: a pinned event that loses its counter in a descendant just stops,
- * whereas a flexible one's running time shows the loss.
- */
-static void open_group(struct job *job, struct el0pmu_group *group,
-		       const struct el0pmu_event *events, unsigned int size, pid_t pid)
+/* A command may do something that must not happen twice, so only the user can allow that. */
+static bool may_repeat(const struct job *job)
 {
-	int err = el0pmu_group_open(group, &job->pmu, events, size, pid, EL0PMU_GROUP_INHERIT);
-
-	if (err == -E2BIG && size > 1)
-		die("%s; with --scale, events take turns", el0pmu_error());
-	check(err);
+	return job->compare || job->repeats > (job->result.scaled ? 1 : 0);
 }
 
-static struct el0pmu_reading close_group(struct el0pmu_group *group)
-{
-	struct el0pmu_reading reading;
-
-	check(el0pmu_group_read(group, &reading));
-	el0pmu_group_close(group);
-	return reading;
-}
-
-static unsigned int events_per_group(const struct stat_result *result)
-{
-	return result->scaled ? 1 : result->events.count;
-}
-
-static void open_groups(struct job *job, pid_t pid)
+static void make_groups(struct job *job)
 {
 	const struct el0pmu_events *events = &job->result.events;
-	unsigned int size = events_per_group(&job->result);
-	struct el0pmu_group *group = job->groups;
+	struct el0pmu_passes passes = { 0 };
 
-	for (unsigned int first = 0; first < events->count; first += size)
-		open_group(job, group++, &events->event[first], size, pid);
+	if (events->count && may_repeat(job))
+		check(el0pmu_passes_plan(&passes, events, EL0PMU_BACKEND_SYSCALL));
+	else if (events->count && !job->result.scaled)
+		passes.events[passes.count++] = el0pmu_pass_of_all(events);
+	else
+		for (; passes.count < events->count; passes.count++)
+			passes.events[passes.count] = 1U << passes.count;
+
+	for (unsigned int i = 0; i < passes.count; i++)
+		job->groups[job->nr_groups++] = (struct stat_group){ events, passes.events[i] };
 	for (unsigned int p = 0; p < job->plan.nr_parts; p++) {
 		events = &job->plan.part[p].events;
-		open_group(job, group++, events->event, events->count, pid);
+		job->groups[job->nr_groups++] =
+			(struct stat_group){ events, el0pmu_pass_of_all(events) };
 	}
+	check_groups(&job->pmu, job->groups, job->nr_groups);
 }
 
 static void add_to_row(struct stat_row *row, uint64_t count, const struct el0pmu_reading *reading,
@@ -153,81 +174,113 @@ static void add_to_row(struct stat_row *row, uint64_t count, const struct el0pmu
 	spread_add(&row->spread, count);
 }
 
-static void collect_groups(struct job *job)
+static void add_reading(struct job *job, unsigned int group, const struct el0pmu_reading *reading)
 {
+	unsigned int first_part = job->nr_groups - job->plan.nr_parts;
+	uint32_t members = job->groups[group].members;
 	struct stat_result *result = &job->result;
-	unsigned int size = events_per_group(result);
-	struct el0pmu_group *group = job->groups;
-	struct el0pmu_reading reading;
 
-	for (unsigned int first = 0; first < result->events.count; first += size) {
-		reading = close_group(group++);
-		for (unsigned int i = 0; i < size; i++)
-			add_to_row(&result->row[first + i], reading.count[i], &reading,
+	if (group >= first_part)
+		el0pmu_part_add(&job->plan.part[group - first_part], reading->count);
+	else
+		for (const uint64_t *count = reading->count; members; count++)
+			add_to_row(&result->row[el0pmu_pass_next(&members)], *count, reading,
 				   result->scaled);
-	}
-	for (unsigned int p = 0; p < job->plan.nr_parts; p++) {
-		reading = close_group(group++);
-		el0pmu_part_add(&job->plan.part[p], reading.count);
-	}
 }
 
-static uint64_t now(void)
+static int run_pass(struct job *job, unsigned int pass)
 {
-	struct timespec time;
+	static struct stat_run run;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
+	run.pmu = &job->pmu;
+	run.command = job->result.command;
+	run.groups = &job->groups[pass];
+	run.nr_groups = job->result.passes > 1 ? 1 : job->nr_groups;
+	count_command(&run);
 
-static uint64_t nanoseconds(struct timeval time)
-{
-	return time.tv_sec * NSEC_PER_SEC + time.tv_usec * 1000ULL;
-}
-
-static int run_once(struct job *job)
-{
-	struct child child = child_fork(job->result.command);
-	struct stat_row *time = job->result.time;
-	struct rusage usage;
-	uint64_t start;
-	bool started;
-	int status;
-
-	open_groups(job, child.pid);
-	start = now();
-	started = child_release(child);
-	status = wait_for(child.pid, &usage);
-	spread_add(&time[STAT_ELAPSED].spread, now() - start);
-	forward_signals(0);
-	if (!started)
-		exit_like(status);
-
-	spread_add(&time[STAT_USER].spread, nanoseconds(usage.ru_utime));
-	spread_add(&time[STAT_SYSTEM].spread, nanoseconds(usage.ru_stime));
-	collect_groups(job);
-	job->result.runs++;
-	return status;
+	for (int i = 0; i < STAT_TIMES; i++)
+		spread_add(&job->result.time[i].spread, run.time[i]);
+	for (unsigned int i = 0; i < run.nr_groups; i++)
+		add_reading(job, pass + i, &run.reading[i]);
+	return run.status;
 }
 
 /* Returns the first wait status that was not success. */
 static int run_all(struct job *job)
 {
+	unsigned int passes = job->result.passes;
 	int first = 0, status = 0;
 
-	while (job->result.runs < job->repeats && !WIFSIGNALED(status) && !was_signalled()) {
-		status = run_once(job);
+	for (unsigned long i = 0; i < (job->repeats ?: 1) * passes; i++) {
+		if (WIFSIGNALED(status) || was_signalled())
+			break;
+		job->result.runs += !(i % passes);
+		status = run_pass(job, i % passes);
 		first = first ?: status;
 	}
 	return first;
 }
 
+static FILE *open_output(const struct job *job)
+{
+	FILE *out = job->output ? fopen(job->output, "we") : stderr;
+
+	if (!out)
+		die("cannot write '%s': %m", job->output);
+	return out;
+}
+
+static _Noreturn void count_one_command(struct job *job)
+{
+	struct stat_result *result = &job->result;
+	char machine[EL0PMU_MACHINE_SIZE];
+	FILE *out = open_output(job);
+	int status;
+
+	result->passes = may_repeat(job) ? job->nr_groups : 1;
+	status = run_all(job);
+
+	result->driver = job->pmu.is_el0pmu ? "el0pmu" : "kernel";
+	result->machine = el0pmu_machine(machine);
+	result->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	for (unsigned int i = 0; i < result->events.count; i++) {
+		const struct el0pmu_event *event = &result->events.event[i];
+		struct stat_row *row = &result->row[i];
+
+		row->name = event->name;
+		row->assumed = row->spread.n && !row->spread.max &&
+			       (el0pmu_event_is_assumed(event) ||
+				(event->raw && !el0pmu_pmu_has(&job->pmu, event->number)));
+	}
+	result->time[STAT_ELAPSED].name = "elapsed_ns";
+	result->time[STAT_USER].name = "user_ns";
+	result->time[STAT_SYSTEM].name = "system_ns";
+	if (result->wants_topdown && el0pmu_plan_result(&job->plan, &result->topdown))
+		result->no_topdown = el0pmu_error();
+	stat_print(result, out, job->format);
+	finish_output(out);
+	exit_like(status);
+}
+
+static _Noreturn void compare_commands(struct job *job)
+{
+	struct el0pmu_compare_options *options = &job->compare_options;
+	static struct contest contest;
+	FILE *out;
+
+	options->rounds = job->repeats;
+	options->seconds = options->seconds ?: COMPARE_SECONDS;
+	contest_prepare(&contest, job->result.command, &job->result.events, options);
+	out = open_output(job);
+	contest_run(&contest, &job->pmu, job->groups, job->nr_groups);
+	check(el0pmu_comparison_report(contest.comparison, out, job->format));
+	exit(0);
+}
+
 int cmd_stat(int argc, char **argv)
 {
-	static struct job job = { .repeats = 1, .format = EL0PMU_TABLE };
+	static struct job job = { .format = EL0PMU_TABLE };
 	struct stat_result *result = &job.result;
-	FILE *out = stderr;
-	int status;
 
 	parse_options(&job, argc, argv);
 	check_found(el0pmu_pmu_find_any(&job.pmu));
@@ -236,26 +289,8 @@ int cmd_stat(int argc, char **argv)
 	else if (!result->events.count)
 		choose_events(&result->events, &job.pmu);
 	/* A mistake in the events must not empty the file, nor one in its name waste a run. */
-	open_groups(&job, 0);
-	for (unsigned int i = 0; i < ARRAY_SIZE(job.groups); i++)
-		el0pmu_group_close(&job.groups[i]);
-	if (job.output)
-		out = fopen(job.output, "we");
-	if (!out)
-		die("cannot write '%s': %m", job.output);
-
-	status = run_all(&job);
-
-	result->driver = job.pmu.is_el0pmu ? "el0pmu" : "kernel";
-	result->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-	for (unsigned int i = 0; i < result->events.count; i++)
-		result->row[i].name = result->events.event[i].name;
-	result->time[STAT_ELAPSED].name = "elapsed_ns";
-	result->time[STAT_USER].name = "user_ns";
-	result->time[STAT_SYSTEM].name = "system_ns";
-	if (result->wants_topdown && el0pmu_plan_result(&job.plan, &result->topdown))
-		result->no_topdown = el0pmu_error();
-	stat_print(result, out, job.format);
-	finish_output(out);
-	exit_like(status);
+	make_groups(&job);
+	if (job.compare)
+		compare_commands(&job);
+	count_one_command(&job);
 }

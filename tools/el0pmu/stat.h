@@ -6,18 +6,22 @@
 #include "spread.h"
 #include "topdown.h"
 
+/* Clusters are timed apart, so a whole count can miss a few nanoseconds. */
+#define WHOLE_TIME 0.9999
+
 struct stat_row {
 	const char *name;
 	struct spread spread;		/* over the runs in which it counted */
 	uint64_t enabled, running;
+	bool assumed;			/* it counted 0, and may not exist */
 };
 
 enum { STAT_ELAPSED, STAT_USER, STAT_SYSTEM, STAT_TIMES };
 
 struct stat_result {
 	char **command;
-	const char *driver;
-	unsigned int runs;
+	const char *driver, *machine;	/* the machine may be NULL */
+	unsigned int runs, passes;	/* the command ran for each pass of each run */
 	int status;			/* as a shell shows it */
 	bool scaled;
 	struct el0pmu_events events;

@@ -4,12 +4,10 @@
 #include <linux/el0pmu.h>
 
 #include "command.h"
+#include "machine.h"
 #include "stat.h"
 
 #define INST_RETIRED 0x08
-
-/* Clusters are timed apart, so a whole count can miss a few nanoseconds. */
-#define WHOLE_TIME 0.9999
 
 /* The share of the time in which the event counted. Times have no such thing. */
 static double counted_share(const struct stat_row *row)
@@ -47,7 +45,8 @@ static void table_event(FILE *out, const struct stat_result *result, unsigned in
 	const struct spread *spread = &row->spread;
 
 	if (!spread->n) {
-		fprintf(out, "%18s  %s  (never had a counter)\n", "not counted", row->name);
+		fprintf(out, "%18s  %s  (%s)\n", "not counted", row->name,
+			row->enabled ? "never had a counter" : "its pass did not run");
 		return;
 	}
 	fprintf(out, "%18s  %-24s", el0pmu_grouped(spread_mean(spread)), row->name);
@@ -59,6 +58,8 @@ static void table_event(FILE *out, const struct stat_result *result, unsigned in
 	if (counted_share(row) < WHOLE_TIME)
 		fprintf(out, "  %s %.2f%% of the time", result->scaled ? "scaled from" : "ONLY",
 			100 * counted_share(row));
+	if (row->assumed)
+		fputs("  (" EL0PMU_ASSUMED_TEXT ")", out);
 	fputc('\n', out);
 }
 
@@ -74,6 +75,9 @@ static void print_table(const struct stat_result *result, FILE *out)
 	fprintf(out, "\n%s driver; user mode unless marked :k or :uk", result->driver);
 	if (result->runs > 1)
 		fprintf(out, "; mean of %u runs +- standard deviation", result->runs);
+	if (result->passes > 1)
+		fprintf(out, "\nthe events were counted in %u passes, each with runs of its own",
+			result->passes);
 	fputs("\n\n", out);
 
 	for (unsigned int i = 0; i < result->events.count; i++)
@@ -95,16 +99,16 @@ static void print_table(const struct stat_result *result, FILE *out)
 struct syntax {
 	void (*put_text)(FILE *out, const char *text);
 	const char *unknown;
-	const char *name, *mean, *stddev, *min, *max, *runs, *counted, *scaled, *end;
+	const char *name, *mean, *stddev, *min, *max, *runs, *counted, *scaled, *assumed;
 };
 
 static const struct syntax csv = {
-	el0pmu_put_csv, "", "", ",", ",", ",", ",", ",", ",", ",", "\n"
+	el0pmu_put_csv, "", "", ",", ",", ",", ",", ",", ",", ",", ","
 };
 
 static const struct syntax json = {
 	el0pmu_put_json, "null", "\n  {\"name\": ", ", \"mean\": ", ", \"stddev\": ", ", \"min\": ",
-	", \"max\": ", ", \"runs\": ", ", \"counted\": ", ", \"scaled\": ", "}"
+	", \"max\": ", ", \"runs\": ", ", \"counted\": ", ", \"scaled\": ", ", \"assumed\": "
 };
 
 static void put_count(FILE *out, const struct syntax *syntax, const char *lead, bool known,
@@ -114,6 +118,13 @@ static void put_count(FILE *out, const struct syntax *syntax, const char *lead, 
 		fprintf(out, "%s%" PRIu64, lead, count);
 	else
 		fprintf(out, "%s%s", lead, syntax->unknown);
+}
+
+/* CSV has no place for what is true of the whole report but on every row. */
+static void end_csv_row(FILE *out, const struct stat_result *result)
+{
+	fprintf(out, ",%d,%s,\"%s\",%d\n", result->status, result->driver, result->machine ?: "",
+		EL0PMU_REPORT_FORMAT);
 }
 
 static void put_row(FILE *out, const struct syntax *syntax, const struct stat_row *row, bool scaled)
@@ -130,39 +141,56 @@ static void put_row(FILE *out, const struct syntax *syntax, const struct stat_ro
 	put_count(out, syntax, syntax->min, spread->n, spread->min);
 	put_count(out, syntax, syntax->max, spread->n, spread->max);
 	put_count(out, syntax, syntax->runs, true, spread->n);
-	fprintf(out, "%s%.6f%s%s%s", syntax->counted, counted_share(row), syntax->scaled,
+	fprintf(out, "%s%.6f%s%s%s%d", syntax->counted, counted_share(row), syntax->scaled,
 		scaled && row->running && row->running < row->enabled ? "true" : "false",
-		syntax->end);
+		syntax->assumed, row->assumed);
 }
 
-static void put_rows(FILE *out, const struct syntax *syntax, const struct stat_row *rows,
-		     unsigned int count, bool scaled)
+static void put_rows(FILE *out, const struct syntax *syntax, const struct stat_result *result,
+		     const struct stat_row *rows, unsigned int count)
 {
 	for (unsigned int i = 0; i < count; i++) {
-		fputs(i && syntax == &json ? "," : "", out);
-		put_row(out, syntax, &rows[i], scaled);
+		put_row(out, syntax, &rows[i], result->scaled);
+		if (syntax == &csv)
+			end_csv_row(out, result);
+		else
+			fputs(i + 1 < count ? "}," : "}", out);
 	}
 }
 
-static void put_share(FILE *out, const struct syntax *syntax, const char *name, double share)
+/* A row of top-down's, which has a name and perhaps a figure, and nothing else. */
+static void csv_short_row(FILE *out, const struct stat_result *result, const char *name,
+			  const char *figure)
 {
-	if (syntax == &csv)
-		fprintf(out, "\"%s\",%.6f,,,,,,\n", name, share);
-	else
-		fprintf(out, ", \"%s\": %.6f", name, share);
+	el0pmu_put_csv(out, name);
+	fprintf(out, ",%s,,,,,,,", figure);
+	end_csv_row(out, result);
 }
 
-static void put_shares(FILE *out, const struct syntax *syntax,
-		       const struct el0pmu_topdown_result *topdown)
+static void put_share(FILE *out, const struct syntax *syntax, const struct stat_result *result,
+		      const char *name, double share)
 {
+	char figure[32];
+
+	snprintf(figure, sizeof(figure), "%.6f", share);
+	if (syntax == &csv)
+		csv_short_row(out, result, name, figure);
+	else
+		fprintf(out, ", \"%s\": %s", name, figure);
+}
+
+static void put_shares(FILE *out, const struct syntax *syntax, const struct stat_result *result)
+{
+	const struct el0pmu_topdown_result *topdown = &result->topdown;
+
 	if (topdown->flags & EL0PMU_TOPDOWN_STALLS_ONLY) {
-		put_share(out, syntax, "frontend_stalled", topdown->frontend_bound);
-		put_share(out, syntax, "backend_stalled", topdown->backend_bound);
+		put_share(out, syntax, result, "frontend_stalled", topdown->frontend_bound);
+		put_share(out, syntax, result, "backend_stalled", topdown->backend_bound);
 	} else {
-		put_share(out, syntax, "frontend_bound", topdown->frontend_bound);
-		put_share(out, syntax, "backend_bound", topdown->backend_bound);
-		put_share(out, syntax, "bad_speculation", topdown->bad_speculation);
-		put_share(out, syntax, "retiring", topdown->retiring);
+		put_share(out, syntax, result, "frontend_bound", topdown->frontend_bound);
+		put_share(out, syntax, result, "backend_bound", topdown->backend_bound);
+		put_share(out, syntax, result, "bad_speculation", topdown->bad_speculation);
+		put_share(out, syntax, result, "retiring", topdown->retiring);
 	}
 }
 
@@ -170,16 +198,18 @@ static void print_csv(const struct stat_result *result, FILE *out)
 {
 	unsigned int flags = result->topdown.flags;
 
-	fputs("name,mean,stddev,min,max,runs,counted,scaled\n", out);
-	put_rows(out, &csv, result->row, result->events.count, result->scaled);
-	put_rows(out, &csv, result->time, STAT_TIMES, false);
+	fputs("name,mean,stddev,min,max,runs,counted,scaled,assumed,status,driver,machine,format\n",
+	      out);
+	put_rows(out, &csv, result, result->row, result->events.count);
+	put_rows(out, &csv, result, result->time, STAT_TIMES);
 	if (result->no_topdown) {
-		el0pmu_put_csv(out, result->no_topdown);
-		fputs(",,,,,,,\n", out);
+		csv_short_row(out, result, result->no_topdown, "");
 	} else if (result->wants_topdown) {
-		put_shares(out, &csv, &result->topdown);
-		fprintf(out, "\"topdown_split\",%d,,,,,,\n\"topdown_out_of_range\",%d,,,,,,\n",
-			!!(flags & EL0PMU_TOPDOWN_SPLIT), !!(flags & EL0PMU_TOPDOWN_OUT_OF_RANGE));
+		put_shares(out, &csv, result);
+		csv_short_row(out, result, "topdown_split",
+			      flags & EL0PMU_TOPDOWN_SPLIT ? "1" : "0");
+		csv_short_row(out, result, "topdown_out_of_range",
+			      flags & EL0PMU_TOPDOWN_OUT_OF_RANGE ? "1" : "0");
 	}
 }
 
@@ -192,11 +222,14 @@ static void print_json(const struct stat_result *result, FILE *out)
 		fputs(word == result->command ? "" : ", ", out);
 		el0pmu_put_json(out, *word);
 	}
-	fprintf(out, "], \"driver\": \"%s\", \"runs\": %u, \"status\": %d,\n \"events\": [",
-		result->driver, result->runs, result->status);
-	put_rows(out, &json, result->row, result->events.count, result->scaled);
+	fprintf(out, "], \"driver\": \"%s\", \"format\": %d, \"machine\": ", result->driver,
+		EL0PMU_REPORT_FORMAT);
+	fprintf(out, result->machine ? "\"%s\"" : "%s", result->machine ?: "null");
+	fprintf(out, ",\n \"passes\": %u, \"runs\": %u, \"status\": %d,\n \"events\": [",
+		result->passes, result->runs, result->status);
+	put_rows(out, &json, result, result->row, result->events.count);
 	fputs("],\n \"times\": [", out);
-	put_rows(out, &json, result->time, STAT_TIMES, false);
+	put_rows(out, &json, result, result->time, STAT_TIMES);
 	fputc(']', out);
 	if (result->no_topdown) {
 		fputs(",\n \"topdown\": {\"error\": ", out);
@@ -206,7 +239,7 @@ static void print_json(const struct stat_result *result, FILE *out)
 		fprintf(out, ",\n \"topdown\": {\"formula\": \"%s\", \"split\": %s, \"out_of_range\": %s",
 			result->topdown.formula, flags & EL0PMU_TOPDOWN_SPLIT ? "true" : "false",
 			flags & EL0PMU_TOPDOWN_OUT_OF_RANGE ? "true" : "false");
-		put_shares(out, &json, &result->topdown);
+		put_shares(out, &json, result);
 		fputc('}', out);
 	}
 	fputs("}\n", out);

@@ -33,3 +33,4 @@ completes "" stat -r ""
 completes completes run -- completes
 completes completes stat -e cycles completes
 completes "" stat ls --t
+completes completes stat --compare --seconds 5 ls --vs completes

@@ -5,7 +5,10 @@
 
 #include "util.h"
 
-/* The version of the CSV and JSON reports, which all name their machine in the same way. */
+/*
+ * The version of all CSV and JSON reports. Raise it when a figure changes its meaning.
+ * Format 1 has no number, names no machine, and keeps the overhead.
+ */
 #define EL0PMU_REPORT_FORMAT 2
 
 /* Room for eight kinds of core. */

@@ -6,9 +6,6 @@
 #include "machine.h"
 #include "summary.h"
 
-/* Raise it when a figure changes its meaning. Format 1 has no number, and keeps the overhead. */
-#define FORMAT 2
-
 #define METRIC_PLACES 4
 
 struct report {
@@ -182,7 +179,7 @@ void el0pmu_put_json_report(struct el0pmu_summary *summary, FILE *out)
 
 	start_report(&report, summary, out);
 	fprintf(out, "{\"backend\": \"%s\", \"format\": %d", el0pmu_backend_name(summary->backends),
-		FORMAT);
+		EL0PMU_REPORT_FORMAT);
 	json_text(out, "machine", report.machine);
 	fprintf(out, ", \"overhead_removed\": %s, \"events\": [",
 		el0pmu_removes_overhead(report.profile) ? "true" : "false");
@@ -241,7 +238,7 @@ static void csv_line(const struct report *report, const struct el0pmu_view *view
 	csv_text(out, view->thread_name);
 	fprintf(out, ",%d", el0pmu_removes_overhead(report->profile));
 	csv_text(out, report->machine);
-	fprintf(out, ",%d\n", FORMAT);
+	fprintf(out, ",%d\n", EL0PMU_REPORT_FORMAT);
 }
 
 static void csv_rows(const struct report *report, const struct el0pmu_view *view,

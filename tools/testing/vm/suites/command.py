@@ -32,8 +32,27 @@ def stat(kernel: str, t: Tester) -> None:
 
     with (out / "stat.csv").open(newline="") as file:
         header, *rows = csv.reader(file)
-    same = header == list(result["events"][0]) and all(len(row) == len(header) for row in rows)
+    columns = [*result["events"][0], "status", "driver", "machine", "format"]
+    same = header == columns and all(len(row) == len(header) for row in rows)
     t.check("CSV has the same columns", same, str(rows))
+    about = rows[0][-2:] == [result["machine"], str(result["format"])] == ["0x414fd0c1", "2"]
+    t.check("both name the machine and the format", about, str(rows))
+
+
+def compare(t: Tester) -> None:
+    out = script(Machine(icount=True), "/tests/compare.sh", t)
+
+    result = json.loads((out / "compare.json").read_text(encoding="utf-8"))
+    names = [candidate["candidate"] for candidate in result["candidates"]]
+    t.check("JSON has the commands", names == ["actor spin 40000", 'actor spin 20000 ="ö"'])
+    cycles = result["candidates"][1]["events"][0]
+    ordered = 0.5 < cycles["low"] <= cycles["ratio"] <= cycles["high"] < 0.7
+    t.check("and their ratio", ordered and cycles["verdict"] == "lower", str(result))
+
+    with (out / "compare.csv").open(encoding="utf-8", newline="") as file:
+        row = list(csv.DictReader(file))[2]
+    near = abs(float(row["ratio"]) - cycles["ratio"]) < 0.01
+    t.check("CSV has the same", near and cycles.keys() <= row.keys(), str(row))
 
 
 def doctor(t: Tester) -> None:
@@ -51,6 +70,7 @@ def completion(t: Tester) -> None:
 
 def jobs() -> Iterator[Job]:
     yield Job("stat", partial(stat, "6.12"))
+    yield Job("compare", compare)
     yield Job("run", partial(script, Machine(icount=True), "/tests/run.sh exact"))
     yield Job("doctor", doctor)
     yield Job("causes", partial(script, Machine(), "/tests/causes.sh"))

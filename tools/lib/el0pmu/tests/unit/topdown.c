@@ -253,7 +253,8 @@ TEST(stat_prints_the_shares)
 	add_steady_load(&plan.part[1]);
 	ASSERT_OK(el0pmu_plan_result(&plan, &result));
 	ASSERT_HAS(stat_output(EL0PMU_TABLE), "  backend bound        40.0% |############ ");
-	ASSERT_HAS(stat_output(EL0PMU_CSV), "\"retiring\",0.400000,,,,,,\n\"topdown_split\",1,");
+	ASSERT_HAS(stat_output(EL0PMU_CSV), "\"retiring\",0.400000,,,,,,,");
+	ASSERT_HAS(stat_output(EL0PMU_CSV), "\n\"topdown_split\",1,");
 	ASSERT_HAS(stat_output(EL0PMU_JSON),
 		   "{\"formula\": \"generic\", \"split\": true, \"out_of_range\": false, \"frontend_bound\": 0.100000, \"backend_bound\": 0.400000, \"bad_speculation\": 0.100000, \"retiring\": 0.400000}}");
 }
