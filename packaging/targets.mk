@@ -7,28 +7,33 @@ LIBDIR ?= $(PREFIX)/lib
 
 installer = DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' LIBDIR='$(LIBDIR)' O='$(O)' packaging/installer
 
-# "make install" takes in these two parts only when it has what they are built with.
-have_trace_libraries = $(shell echo 'int main(void) { }' | \
-	$(TRACE_CC) $(LDFLAGS) -xc - -o /dev/null $(TRACE_LIBS) 2>/dev/null && echo y)
+# "make install" takes in these parts only when it has what they are built with.
+links_with = $(shell echo 'int main(void) { }' | \
+	$(TRACE_CC) $(LDFLAGS) -xc - -o /dev/null $(1) 2>/dev/null && echo y)
+have_diff_libraries = $(call links_with,$(DIFF_LIBS))
+have_trace_libraries = $(call links_with,$(TRACE_LIBS))
 have_kselftest = $(filter command environment,$(origin KSELFTEST_DIR))
 left_out = echo 'Left out $(1): "make install-$(1)" needs $(2).'
 
-.PHONY: install install-dkms install-tools install-selftests
+.PHONY: install install-dkms install-tools install-diff install-selftests
 install:
 	@$(installer) check dkms tools
 	@$(MAKE) --no-print-directory O='$(O)' install-tools install-dkms \
+		$(if $(have_diff_libraries),install-diff) \
 		$(if $(have_trace_libraries),install-trace) $(if $(have_kselftest),install-selftests)
+	@$(if $(have_diff_libraries),,$(call left_out,diff,Jansson and libcsv))
 	@$(if $(have_trace_libraries),,$(call left_out,trace,OpenCSD with libdw and libiberty and zstd))
 	@$(if $(have_kselftest),,$(call left_out,selftests,the source of Linux))
 
 install-tools: tools
+install-diff: diff
 install-selftests: selftests
-install-dkms install-tools install-selftests:
+install-dkms install-tools install-diff install-selftests:
 	@$(installer) install $(@:install-%=%)
 
-.PHONY: uninstall uninstall-dkms uninstall-tools uninstall-selftests
-uninstall: uninstall-dkms uninstall-tools uninstall-selftests uninstall-trace
-uninstall-dkms uninstall-tools uninstall-selftests:
+.PHONY: uninstall uninstall-dkms uninstall-tools uninstall-diff uninstall-selftests
+uninstall: uninstall-dkms uninstall-tools uninstall-diff uninstall-selftests uninstall-trace
+uninstall-dkms uninstall-tools uninstall-diff uninstall-selftests:
 	@$(installer) uninstall $(@:uninstall-%=%)
 
 # dpkg-buildpackage writes into the source and beside it, so it gets a copy.

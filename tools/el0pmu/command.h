@@ -10,6 +10,7 @@
 /* As env(1) has it, so that our own failure differs from a command's. */
 #define EXIT_TROUBLE 125
 
+int cmd_diff(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 int cmd_run(int argc, char **argv);

@@ -49,9 +49,18 @@ _el0pmu() {
 	[[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
 
 	case $COMP_CWORD:${COMP_WORDS[1]} in
-	1:*) choices="doctor list stat run --version" ;;
+	1:*) choices="doctor list stat diff run --version" ;;
 	*:doctor) choices="--json" ;;
 	*:list) choices="--all" ;;
+	*:diff)
+		case $option in
+		-f | --figure) choices="min median mean p99 max total self" ;;
+		*)
+			[[ $word = -* ]] || return
+			choices="--threshold --events --figure --require-all --force"
+			;;
+		esac
+		;;
 	*:run)
 		_el0pmu_command "$word" && return
 		choices="--own-pmu --kernel"

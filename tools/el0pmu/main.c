@@ -13,21 +13,18 @@ static const struct {
 } commands[] = {
 	{ "doctor", cmd_doctor, "say what blocks EL0 reads, and how to fix it" },
 	{ "list", cmd_list, "show this machine's counters and events" },
-	{ "stat", cmd_stat, "count events in a command" },
+	{ "stat", cmd_stat, "count events in a command, or compare commands" },
+	{ "diff", cmd_diff, "compare two saved reports, and find regressions" },
 	{ "run", cmd_run, "run a command that reads counters with a bare mrs" },
 };
 
 void complain(const char *format, ...)
 {
-	char message[1024];
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
+	el0pmu_put_message("el0pmu", format, args);
 	va_end(args);
-	fputs("el0pmu: ", stderr);
-	el0pmu_put_plain(stderr, message);
-	fputc('\n', stderr);
 }
 
 int check(int status)

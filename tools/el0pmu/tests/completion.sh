@@ -23,7 +23,10 @@ completes() {
 	check "'$*' gives '${COMPREPLY[*]}'" test "${COMPREPLY[*]}" = "$expected"
 }
 
-completes doctor d
+completes doctor doc
+completes --threshold diff old.csv --t
+completes median diff -f med
+completes "" diff ""
 completes --json doctor --j
 completes --own-pmu run --o
 completes "cycles,instructions cycles,inst_spec" stat -e cycles,inst

@@ -92,6 +92,16 @@ void el0pmu_put_plain(FILE *out, const char *text)
 	put_escaped(out, text, PLAIN, 0);
 }
 
+void el0pmu_put_message(const char *program, const char *format, va_list args)
+{
+	char message[1024];
+
+	vsnprintf(message, sizeof(message), format, args);
+	fprintf(stderr, "%s: ", program);
+	el0pmu_put_plain(stderr, message);
+	fputc('\n', stderr);
+}
+
 void el0pmu_put_bar(FILE *out, double share)
 {
 	/* Anything above nothing shows. */

@@ -4,6 +4,7 @@
 #define EL0PMU_UTIL_H
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -25,6 +26,9 @@ __printf(2, 3) long el0pmu_read_number(long otherwise, const char *format, ...);
 void el0pmu_put_json(FILE *out, const char *text);
 void el0pmu_put_csv(FILE *out, const char *text);
 void el0pmu_put_plain(FILE *out, const char *text);
+
+/* A program's own message on standard error, in which users' text is harmless. */
+__printf(2, 0) void el0pmu_put_message(const char *program, const char *format, va_list args);
 
 /* One CSV field that holds @count texts, at least one, with @separator only between them. */
 void el0pmu_put_csv_list(FILE *out, const char * const *texts, unsigned int count, char separator);

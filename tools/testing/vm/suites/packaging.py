@@ -10,6 +10,7 @@ from vmtest import CROSS_COMPILE, TOP, Job, Machine, Payload, Tester, debian, ho
 
 HOST_PACKAGES = ["git", "pkgconf"]
 DEB_PACKAGES = ["build-essential", "debhelper", "dh-dkms", "lintian", "linux-source-6.12", "rsync"]
+DIFF_PACKAGES = ["libcsv-dev", "libjansson-dev"]
 TRACE_PACKAGES = ["libdw-dev", "libelf-dev", "libiberty-dev", "libopencsd-dev", "libzstd-dev"]
 # What "make deb" builds for any architecture and profile.
 COMMON_PACKAGES = ["el0pmu-dkms", "el0pmu-tools", "libel0pmu-dev", "libel0pmu0"]
@@ -45,8 +46,8 @@ def build_packages(t: Tester, names: Sequence[str], *settings: str) -> list[Path
 
 
 def native_packages(t: Tester) -> None:
-    host.install([*DEB_PACKAGES, *TRACE_PACKAGES])
-    names = [*COMMON_PACKAGES, "el0pmu-trace"]
+    host.install([*DEB_PACKAGES, *DIFF_PACKAGES, *TRACE_PACKAGES])
+    names = [*COMMON_PACKAGES, "el0pmu-diff", "el0pmu-trace"]
     build_packages(t, names, "DEB_BUILD_PROFILES=pkg.el0pmu.noselftests")
 
 
@@ -112,7 +113,7 @@ def repository(t: Tester) -> Path:
 
 def from_packages(t: Tester) -> None:
     host.install(DEB_PACKAGES)
-    # el0pmu-trace would need arm64 libraries on the host.
+    # el0pmu-diff and el0pmu-trace would need arm64 libraries on the host.
     settings = [f"CROSS_COMPILE={CROSS_COMPILE}", "DEB_BUILD_PROFILES=pkg.el0pmu.notrace"]
     debs = build_packages(t, [*COMMON_PACKAGES, "el0pmu-selftests"], *settings)
     files = {f"/srv/packages/{deb.name}": deb for deb in debs}
