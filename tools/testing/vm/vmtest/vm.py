@@ -24,6 +24,8 @@ HOST_PACKAGES = [
     "zstd",
 ]
 TIMEOUT = 1200
+# The longest that a kernel may take to print its first line.
+SILENCE = 180
 KVM_TRAPS = "tools/testing/vm/guest/kvm-traps"
 # Where Xen finds dom0's images: clear of Xen and its device tree, at the start of memory.
 DOM0_KERNEL = 0x4A000000
@@ -108,18 +110,32 @@ def _emulate(
         text=True,
         errors="replace",
     ) as qemu:
-        timer = threading.Timer(timeout, qemu.kill)
-        timer.start()
+        causes = []
+
+        def give_up(cause: str) -> None:
+            causes.append(cause)
+            qemu.kill()
+
+        def check_console() -> None:
+            if not (folder / "console.log").stat().st_size:
+                give_up(f"the kernel printed nothing in {SILENCE} s; it may not run on QEMU's virt")
+
+        timers = [
+            threading.Timer(timeout, give_up, [f"it timed out after {timeout} s"]),
+            threading.Timer(SILENCE, check_console),
+        ]
+        for timer in timers:
+            timer.start()
         try:
             for line in qemu.stdout or ():
                 lines.append(line)
                 if echo:
                     print(line, end="", file=echo, flush=True)
             qemu.wait()
-            late = timer.finished.is_set()
-            return "".join(lines), f"it timed out after {timeout} s" if late else None
+            return "".join(lines), next(iter(causes), None)
         finally:
-            timer.cancel()
+            for timer in timers:
+                timer.cancel()
             qemu.kill()
 
 
