@@ -3,9 +3,8 @@
  * OpenCSD splits the trace into packets, which needs no binaries. Each packet's
  * bytes then go to the thread that the unit's last context packet named.
  */
-#include <opencsd/c_api/opencsd_c_api.h>
-
 #include "diag.h"
+#include "etm-library.h"
 #include "etm.h"
 
 #define AUX_FLAG_UNFORMATTED	0x100
@@ -246,7 +245,7 @@ static u32 feed_channel(struct channel *channel, ocsd_trc_index_t index, const u
 	if (used)
 		on_packet(channel, (struct meaning){}, used, index);
 	else
-		ocsd_dt_process_data(channel->tree, OCSD_OP_DATA, index, size, bytes, &used);
+		ocsd.dt_process_data(channel->tree, OCSD_OP_DATA, index, size, bytes, &used);
 	return used;
 }
 
@@ -261,7 +260,7 @@ static void relay(const void *context, const ocsd_datapath_op_t operation,
 	struct channel *channel = (void *)context;
 
 	if (operation != OCSD_OP_DATA) {
-		ocsd_dt_process_data(channel->tree, operation, index, 0, NULL, NULL);
+		ocsd.dt_process_data(channel->tree, operation, index, 0, NULL, NULL);
 		return;
 	}
 	for (u32 done = 0; done < size;)
@@ -300,13 +299,13 @@ static ocsd_err_t attach(dcd_tree_handle_t tree, struct channel *channel, u8 id,
 	const bool own = tree == channel->tree, relayed = channel->tree && !own;
 	ocsd_err_t error;
 
-	error = ocsd_dt_create_decoder(tree, protocol->name, OCSD_CREATE_FLG_PACKET_PROC,
+	error = ocsd.dt_create_decoder(tree, protocol->name, OCSD_CREATE_FLG_PACKET_PROC,
 				       protocol->config, handle) ?:
-		ocsd_dt_attach_packet_callback(tree, *handle, OCSD_C_API_CB_PKT_MON,
+		ocsd.dt_attach_packet_callback(tree, *handle, OCSD_C_API_CB_PKT_MON,
 					       relayed ? relay : protocol->monitor, channel);
 	if (error || !own || unit->protocol != ETM_ETE)
 		return error;
-	return ocsd_dt_attach_packet_callback(tree, *handle, OCSD_C_API_CB_PKT_SINK,
+	return ocsd.dt_attach_packet_callback(tree, *handle, OCSD_C_API_CB_PKT_SINK,
 					      pause_for_skip, channel);
 }
 
@@ -319,7 +318,7 @@ static void add_channel(struct etm *etm, struct decoder *decoder, struct etm_uni
 
 	*channel = (struct channel){ etm, unit, formatted ? NULL : decoder->tree };
 	if (formatted && unit->protocol == ETM_ETE) {
-		channel->tree = must_have(ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0));
+		channel->tree = must_have(ocsd.create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0));
 		ARRAY_APPEND(&decoder->relayed, channel->tree);
 		error = attach(channel->tree, channel, id, &handle);
 	}
@@ -327,7 +326,7 @@ static void add_channel(struct etm *etm, struct decoder *decoder, struct etm_uni
 	if (error) {
 		char reason[128];
 
-		ocsd_err_str(error, reason, sizeof(reason));
+		ocsd.err_str(error, reason, sizeof(reason));
 		diag_error(etm->fragment->input->offset, "OpenCSD cannot decode CPU %" PRId32 ": %s",
 			   unit->cpu, reason);
 		return;
@@ -345,7 +344,7 @@ static struct decoder *formatted_decoder(struct etm *etm, u32 sink)
 	if (decoder->tree)
 		return decoder;
 
-	decoder->tree = must_have(ocsd_create_dcd_tree(OCSD_TRC_SRC_FRAME_FORMATTED,
+	decoder->tree = must_have(ocsd.create_dcd_tree(OCSD_TRC_SRC_FRAME_FORMATTED,
 						       OCSD_DFRMTR_FRAME_MEM_ALIGN |
 						       OCSD_DFRMTR_RESET_ON_4X_FSYNC));
 	for (size_t i = 0; i < etm->units.count; i++) {
@@ -369,7 +368,7 @@ static struct decoder *unformatted_decoder(struct etm *etm, struct etm_unit *uni
 	struct decoder *decoder = table_get(&etm->decoders, false, unit->cpu, sizeof(*decoder));
 
 	if (!decoder->tree) {
-		decoder->tree = must_have(ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0));
+		decoder->tree = must_have(ocsd.create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0));
 		/* The stream has no IDs, but OpenCSD wants a valid one. */
 		add_channel(etm, decoder, unit, 1, false);
 	}
@@ -386,13 +385,13 @@ void etm_release_decoders(struct etm *etm)
 		if (!decoder->tree)
 			continue;
 		if (decoder->channel &&
-		    !ocsd_dt_get_decode_stats(decoder->tree, decoder->any_id, &statistics)) {
+		    !ocsd.dt_get_decode_stats(decoder->tree, decoder->any_id, &statistics)) {
 			etm->counts.strange += statistics->demux.no_id_bytes;
 			etm->counts.unsynced += statistics->demux.unknown_id_bytes;
 		}
-		ocsd_destroy_dcd_tree(decoder->tree);
+		ocsd.destroy_dcd_tree(decoder->tree);
 		for (size_t i = 0; i < decoder->relayed.count; i++)
-			ocsd_destroy_dcd_tree(((dcd_tree_handle_t *)decoder->relayed.items)[i]);
+			ocsd.destroy_dcd_tree(((dcd_tree_handle_t *)decoder->relayed.items)[i]);
 		*decoder = (struct decoder){};
 	}
 }
@@ -400,8 +399,8 @@ void etm_release_decoders(struct etm *etm)
 /* Ends a run of trace. What follows needs a new synchronisation packet. */
 static void end_run(struct decoder *decoder)
 {
-	ocsd_dt_process_data(decoder->tree, OCSD_OP_EOT, 0, 0, NULL, NULL);
-	ocsd_dt_process_data(decoder->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
+	ocsd.dt_process_data(decoder->tree, OCSD_OP_EOT, 0, 0, NULL, NULL);
+	ocsd.dt_process_data(decoder->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
 }
 
 /* Returns how many bytes to move on by, a multiple of @step. */
@@ -415,7 +414,7 @@ static size_t feed(struct etm *etm, struct decoder *decoder, const u8 *bytes, si
 	if (decoder->tree == decoder->channel->tree)
 		used = feed_channel(decoder->channel, offset, bytes, size);
 	else
-		response = ocsd_dt_process_data(decoder->tree, OCSD_OP_DATA, offset, size, bytes,
+		response = ocsd.dt_process_data(decoder->tree, OCSD_OP_DATA, offset, size, bytes,
 						&used);
 	if (OCSD_DATA_RESP_IS_CONT(response) && used)
 		return used;

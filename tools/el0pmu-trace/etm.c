@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "diag.h"
+#include "etm-library.h"
 #include "etm.h"
 
 static const char *const protocol_names[] = {
@@ -308,6 +309,7 @@ void etm_command(struct input *input, const struct options *options)
 
 	if (!recording_read(&etm.recording, input))
 		return;
+	opencsd_load();
 	etm_assign_first_ids(&etm);
 	aux_decode(&etm.recording.aux, etm_decode, &etm);
 	etm_release_decoders(&etm);

@@ -29,6 +29,7 @@ struct spe_cache {
 	u64 without_physical;
 
 	struct table tallies;	/* by address space and address */
+	struct table lines;	/* likewise, for the few that are chosen */
 	struct table visitors;
 	struct table sites;
 	struct table accesses;
@@ -184,7 +185,7 @@ void spe_cache_add(struct spe_cache *cache, const struct spe_sample *sample)
 {
 	const enum spe_operation operation = spe_operation_of(sample->record);
 	struct spe_place_key key;
-	struct tally *tally;
+	struct cache_line *line;
 	struct touch touch;
 
 	if (operation > SPE_OPERATION_STORE)
@@ -200,11 +201,14 @@ void spe_cache_add(struct spe_cache *cache, const struct spe_sample *sample)
 
 	touch = touch_of(cache, sample, operation);
 	key = key_of(cache, &touch);
-	tally = table_get(&cache->tallies, key.owner, key.offset, sizeof(*tally));
-	if (!cache->second_pass)
-		add_to_tally(cache, tally, &touch);
-	else if (tally->line)
-		add_to_line(cache, tally->line, &touch);
+	if (!cache->second_pass) {
+		add_to_tally(cache, table_get(&cache->tallies, key.owner, key.offset,
+					      sizeof(struct tally)), &touch);
+		return;
+	}
+	line = table_find(&cache->lines, key.owner, key.offset);
+	if (line)
+		add_to_line(cache, line, &touch);
 }
 
 static bool may_be_contended(const struct tally *tally)
@@ -258,12 +262,12 @@ static struct array rank(const struct spe_cache *cache)
 	return ranking.items;
 }
 
-static void choose(struct tally *tally)
+static void choose(struct spe_cache *cache, struct tally *tally)
 {
-	if (tally->line)
-		return;
-	tally->line = pool_alloc(sizeof(*tally->line));
-	tally->line->physical_address = table_key(tally)[1];
+	const u64 *key = table_key(tally);
+
+	tally->line = table_get(&cache->lines, key[0], key[1], sizeof(*tally->line));
+	tally->line->physical_address = key[1];
 }
 
 /* A verdict only moves a line up, so those that are shown in the end are among these. */
@@ -273,10 +277,10 @@ void spe_cache_choose(struct spe_cache *cache)
 	struct tally *tally;
 
 	for (size_t i = 0; i < best.count; i++)
-		choose(((struct tally **)best.items)[i]);
+		choose(cache, ((struct tally **)best.items)[i]);
 	for (size_t cursor = 0; (tally = table_next(&cache->tallies, &cursor));) {
 		if (may_be_contended(tally))
-			choose(tally);
+			choose(cache, tally);
 	}
 	cache->second_pass = true;
 }
@@ -323,12 +327,8 @@ void spe_cache_print(struct spe_cache *cache)
 	}
 
 	best = rank(cache);
-	for (size_t i = 0; i < best.count; i++) {
-		tally = ((struct tally **)best.items)[i];
-		/* Unless the file changed between the passes. */
-		if (tally->line)
-			ARRAY_APPEND(&lines, tally->line);
-	}
+	for (size_t i = 0; i < best.count; i++)
+		ARRAY_APPEND(&lines, ((struct tally **)best.items)[i]->line);
 	summary.lines = lines.items;
 	summary.shown = lines.count;
 

@@ -12,7 +12,7 @@
 /* Longer runs are split, to keep a packet's listing on one line. */
 #define MAX_PADDING 32
 
-u8 spe_short_kinds[256];
+static u8 short_kinds[256];
 
 static bool is_extended(u8 header)
 {
@@ -61,8 +61,8 @@ static enum spe_kind short_kind(u8 header)
 
 void spe_packet_init(void)
 {
-	for (size_t header = 0; header < ARRAY_SIZE(spe_short_kinds); header++)
-		spe_short_kinds[header] = short_kind(header);
+	for (size_t header = 0; header < ARRAY_SIZE(short_kinds); header++)
+		short_kinds[header] = short_kind(header);
 }
 
 static void decode_extended(struct spe_packet *packet, u8 first, u8 second, u64 position)
@@ -88,7 +88,7 @@ static void decode_extended(struct spe_packet *packet, u8 first, u8 second, u64 
 struct spe_packet spe_packet_decode(const u8 *bytes, size_t available, u64 position)
 {
 	const struct spe_packet cut = { .kind = SPE_CUT, .length = available };
-	struct spe_packet packet = { .kind = spe_short_kinds[*bytes], .length = 1 };
+	struct spe_packet packet = { .kind = short_kinds[*bytes], .length = 1 };
 	u8 header = *bytes;
 
 	if (packet.kind == SPE_PADDING) {

@@ -72,36 +72,12 @@ static inline unsigned int spe_payload_size(u8 header)
 	return 1U << (header >> 4 & 3);
 }
 
-/* By header. Those below SPE_FIELDS have a one-byte header and a payload. */
-extern u8 spe_short_kinds[256];
-void spe_packet_init(void);
-
-/* Decodes a packet of one of those kinds. Eight bytes must follow its header. */
-static inline struct spe_packet spe_packet_decode_short(const u8 *bytes)
+static inline bool spe_ends_record(enum spe_kind kind)
 {
-	struct spe_packet packet = { .kind = spe_short_kinds[*bytes], .index = *bytes & 7 };
-
-	/* With a branch for each size, the CPU need not wait for a header to find the next. */
-	switch (spe_payload_size(*bytes)) {
-	case 1:
-		packet.size = 1;
-		packet.payload = bytes[1];
-		break;
-	case 2:
-		packet.size = 2;
-		packet.payload = load16(bytes + 1);
-		break;
-	case 4:
-		packet.size = 4;
-		packet.payload = load32(bytes + 1);
-		break;
-	default:
-		packet.size = 8;
-		packet.payload = load64(bytes + 1);
-	}
-	packet.length = 1 + packet.size;
-	return packet;
+	return kind == SPE_TIMESTAMP || kind == SPE_END;
 }
+
+void spe_packet_init(void);
 
 /* The number of padding bytes among the first @limit. */
 static inline size_t spe_padding_length(const u8 *bytes, size_t limit)

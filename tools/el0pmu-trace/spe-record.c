@@ -4,11 +4,6 @@
 /* How far to look for the first two records of a fragment. */
 #define PROBE_BYTES 512
 
-static bool ends_record(enum spe_kind kind)
-{
-	return kind == SPE_TIMESTAMP || kind == SPE_END;
-}
-
 static bool is_filler(enum spe_kind kind)
 {
 	return kind == SPE_PADDING || kind == SPE_ALIGNMENT;
@@ -46,7 +41,7 @@ static struct probe probe_record(const u8 *bytes, size_t size, size_t *at, u64 p
 		probe.impossible += packet.kind == SPE_INVALID ||
 				    (packet.kind < SPE_FIELDS && probe.present & BIT(packet.kind));
 		probe.present |= BIT(packet.kind);
-		probe.ended = ends_record(packet.kind);
+		probe.ended = spe_ends_record(packet.kind);
 	}
 	return probe;
 }
@@ -137,13 +132,6 @@ static void add_extra(struct spe_decoder *decoder, struct spe_packet packet,
 		record->flaws |= SPE_DAMAGED;
 }
 
-static inline void store_field(struct spe_record *record, struct spe_packet packet)
-{
-	record->payload[packet.kind] = packet.payload;
-	record->size[packet.kind] = packet.size;
-	record->index[packet.kind] = packet.index;
-}
-
 static void add_packet(struct spe_decoder *decoder, struct spe_packet packet,
 		       const u8 *bytes, u64 offset)
 {
@@ -158,7 +146,9 @@ static void add_packet(struct spe_decoder *decoder, struct spe_packet packet,
 
 	if (packet.kind < SPE_FIELDS && !spe_has(record, packet.kind)) {
 		open_record(decoder, offset);
-		store_field(record, packet);
+		record->payload[packet.kind] = packet.payload;
+		record->size[packet.kind] = packet.size;
+		record->index[packet.kind] = packet.index;
 		record->present |= BIT(packet.kind);
 	} else if (packet.kind == SPE_END) {
 		open_record(decoder, offset);
@@ -166,47 +156,38 @@ static void add_packet(struct spe_decoder *decoder, struct spe_packet packet,
 		add_extra(decoder, packet, bytes, offset);
 	}
 
-	if (ends_record(packet.kind))
+	if (spe_ends_record(packet.kind))
 		close_record(decoder, 0);
 }
 
-/*
- * Nearly every record is only padding and short packets, each a new field. This
- * takes such packets from @at on, and leaves the first other one to add_packet().
- */
+/* Takes the records from @at on that have a layout. Returns where it stopped. */
 static size_t add_plain_records(struct spe_decoder *decoder, const u8 *bytes, size_t at,
 				size_t size, u64 offset)
 {
 	struct spe_record *record = &decoder->record;
-	u32 present = 0;
 
-	while (size - at > sizeof(u64)) {
-		struct spe_packet packet = spe_packet_decode_short(bytes + at);
+	while (size - at >= SPE_LAYOUT_REACH) {
+		const struct spe_layout *layout;
 
-		if (packet.kind == SPE_PADDING) {
+		if (!bytes[at]) {
 			at += spe_padding_length(bytes + at, size - at);
 			continue;
 		}
-		if (packet.kind > SPE_END || present & BIT(packet.kind))
+		layout = spe_layout_of(decoder->layouts, bytes + at);
+		if (!layout)
 			break;
 
-		if (!present)
-			record->offset = offset + at;
-		if (packet.kind == SPE_END) {
-			at++;
-		} else {
-			store_field(record, packet);
-			present |= BIT(packet.kind);
-			at += packet.length;
-		}
-		if (ends_record(packet.kind)) {
-			record->present = present;
-			close_record(decoder, 0);
-			present = 0;
-		}
+#pragma GCC unroll 16
+		for (int field = 0; field < SPE_FIELDS; field++)
+			record->payload[field] = layout->payload_mask[field] &
+						 load64(bytes + at + layout->payload_offset[field]);
+		memcpy(record->size, layout->size, sizeof(record->size));
+		memcpy(record->index, layout->index, sizeof(record->index));
+		record->present = layout->present;
+		record->offset = offset + at;
+		at += layout->length;
+		close_record(decoder, 0);
 	}
-	record->present = present;
-	decoder->record_open = present;
 	return at;
 }
 
@@ -242,6 +223,7 @@ void spe_decode(struct spe_decoder *decoder, struct fragment *fragment)
 	size_t size;
 	const u8 *bytes = fragment_peek(fragment, &size);
 
+	decoder->layouts = decoder->layouts ?: pool_alloc(sizeof(*decoder->layouts));
 	decoder->first_record = true;
 	head.length = find_first_packet(bytes, size, fragment->aux_offset);
 	if (head.length) {

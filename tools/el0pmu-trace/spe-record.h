@@ -4,7 +4,7 @@
 #define TRACE_SPE_RECORD_H
 
 #include "aux-area.h"
-#include "spe-packet.h"
+#include "spe-layout.h"
 
 #define SPE_MAX_EXTRA 32
 
@@ -61,6 +61,7 @@ struct spe_decoder {
 	struct spe_record record;
 	bool record_open;
 	bool first_record;
+	struct spe_layouts *layouts;	/* made on first use */
 };
 
 void spe_decode(struct spe_decoder *decoder, struct fragment *fragment);

@@ -29,14 +29,22 @@ static const struct word column_names[COLUMNS] = {
 /* Generous: 64 bytes a column, and then the three that can be long. */
 #define MAX_ROW (64 * COLUMNS + 6 * MAX_THREAD_NAME + SPE_NAMES_SIZE + 40 * SPE_MAX_EXTRA)
 
+struct spe_rows {
+	struct output *output;
+	bool json;
+	bool started;
+	struct decimal_start starts[COLUMNS];
+};
+
 /* Cells are written in order. One that is skipped is empty, or absent in JSON. */
 struct row {
 	char *out;
 	bool json;
 	enum column column;
+	struct decimal_start *starts;	/* by column */
 };
 
-static inline void begin_cell(struct row *row, enum column column)
+static __always_inline void begin_cell(struct row *row, enum column column)
 {
 	if (row->json) {
 		row->out = put_string(row->out, column == OFFSET ? "{\"" : ",\"");
@@ -48,63 +56,64 @@ static inline void begin_cell(struct row *row, enum column column)
 	}
 }
 
-static inline void quote(struct row *row)
+static __always_inline void quote(struct row *row)
 {
 	if (row->json)
 		*row->out++ = '"';
 }
 
-static inline char *begin_string(struct row *row, enum column column)
+static __always_inline char *begin_string(struct row *row, enum column column)
 {
 	begin_cell(row, column);
 	quote(row);
 	return row->out;
 }
 
-static inline void end_string(struct row *row, char *end)
+static __always_inline void end_string(struct row *row, char *end)
 {
 	row->out = end;
 	quote(row);
 }
 
-static inline void number_cell(struct row *row, enum column column, u64 value)
+static __always_inline void number_cell(struct row *row, enum column column, u64 value)
 {
 	begin_cell(row, column);
-	row->out = put_decimal(row->out, value);
+	row->out = put_decimal_like(row->out, value, &row->starts[column]);
 }
 
-static inline void id_cell(struct row *row, enum column column, s32 id)
+static __always_inline void id_cell(struct row *row, enum column column, s32 id)
 {
 	if (id != UNKNOWN_ID)
 		number_cell(row, column, (u32)id);
 }
 
-static inline void number_field(struct row *row, enum column column,
-				const struct spe_record *record, enum spe_kind field)
+static __always_inline void number_field(struct row *row, enum column column,
+					 const struct spe_record *record, enum spe_kind field)
 {
 	if (spe_has(record, field))
 		number_cell(row, column, record->payload[field]);
 }
 
 /* A string in JSON, where many readers would round a number above 2^53. */
-static inline void time_cell(struct row *row, enum column column, u64 value)
+static __always_inline void time_cell(struct row *row, enum column column, u64 value)
 {
-	end_string(row, put_decimal(begin_string(row, column), value));
+	end_string(row, put_decimal_like(begin_string(row, column), value, &row->starts[column]));
 }
 
-static inline void address_cell(struct row *row, enum column column, u64 address)
+static __always_inline void address_cell(struct row *row, enum column column, u64 address)
 {
 	end_string(row, put_hex(begin_string(row, column), address));
 }
 
-static inline void bits_cell(struct row *row, enum column column, u64 bits, unsigned int size)
+static __always_inline void bits_cell(struct row *row, enum column column, u64 bits,
+				      unsigned int size)
 {
 	end_string(row, put_hex_sized(begin_string(row, column), bits, size));
 }
 
 /* Fills three columns: the address, its exception level and its top byte. */
-static inline void code_address_cells(struct row *row, enum column first,
-				      const struct spe_record *record, enum spe_kind field)
+static __always_inline void code_address_cells(struct row *row, enum column first,
+					       const struct spe_record *record, enum spe_kind field)
 {
 	if (!spe_has(record, field))
 		return;
@@ -113,7 +122,7 @@ static inline void code_address_cells(struct row *row, enum column first,
 	bits_cell(row, first + 2, record->payload[field] >> 56, 1);
 }
 
-static inline void origin_cells(struct row *row, const struct spe_sample *sample)
+static __always_inline void origin_cells(struct row *row, const struct spe_sample *sample)
 {
 	static const char *const cuts[] = {
 		[SPE_NO_START] = "start",
@@ -140,7 +149,7 @@ static inline void origin_cells(struct row *row, const struct spe_sample *sample
 		time_cell(row, TIME_NS, sample->time);
 }
 
-static inline void operation_cells(struct row *row, const struct spe_record *record)
+static __always_inline void operation_cells(struct row *row, const struct spe_record *record)
 {
 	if (spe_has(record, SPE_OPERATION)) {
 		unsigned int class = record->index[SPE_OPERATION];
@@ -162,7 +171,7 @@ static inline void operation_cells(struct row *row, const struct spe_record *rec
 	number_field(row, XLAT_LAT, record, SPE_TRANSLATION_LATENCY);
 }
 
-static inline void data_cells(struct row *row, const struct spe_sample *sample)
+static __always_inline void data_cells(struct row *row, const struct spe_sample *sample)
 {
 	const struct spe_record *record = sample->record;
 	const char *source = NULL;
@@ -185,7 +194,7 @@ static inline void data_cells(struct row *row, const struct spe_sample *sample)
 		end_string(row, stpcpy(begin_string(row, SOURCE_NAME), source));
 }
 
-static inline void extra_cell(struct row *row, const struct spe_record *record)
+static __always_inline void extra_cell(struct row *row, const struct spe_record *record)
 {
 	char *out;
 
@@ -208,9 +217,10 @@ static char *put_heading(char *out, bool json)
 	return out;
 }
 
-void spe_rows_add(struct spe_rows *rows, const struct spe_sample *sample)
+static __always_inline void add_row(struct spe_rows *rows, const struct spe_sample *sample,
+				    bool json)
 {
-	struct row row = { output_reserve(rows->output, MAX_ROW), rows->json };
+	struct row row = { output_reserve(rows->output, MAX_ROW), json, .starts = rows->starts };
 	const struct spe_record *record = sample->record;
 
 	if (!rows->started)
@@ -235,6 +245,24 @@ void spe_rows_add(struct spe_rows *rows, const struct spe_sample *sample)
 	else
 		begin_cell(&row, COLUMNS - 1);
 	rows->output->end = row.out;
+}
+
+struct spe_rows *spe_rows_new(struct output *output, bool json)
+{
+	struct spe_rows *rows = pool_alloc(sizeof(*rows));
+
+	rows->output = output;
+	rows->json = json;
+	return rows;
+}
+
+/* Each format gets a copy of the code, in which no cell has to ask for the format. */
+void spe_rows_add(struct spe_rows *rows, const struct spe_sample *sample)
+{
+	if (rows->json)
+		add_row(rows, sample, true);
+	else
+		add_row(rows, sample, false);
 }
 
 void spe_rows_finish(struct spe_rows *rows)

@@ -91,7 +91,7 @@ void spe_summary_add(struct spe_summary *summary, const struct spe_sample *sampl
 		count_batch(summary);
 }
 
-static struct summary_row row_of(const struct spe_summary *summary, const struct spot *spot)
+static inline struct summary_row row_of(const struct spe_summary *summary, const struct spot *spot)
 {
 	struct summary_row row = { .statistics = &spot->statistics };
 	const u64 *key = table_key(spot);

@@ -30,7 +30,7 @@ struct spe {
 	/* At most one of the three is in use. */
 	struct spe_summary *summary;
 	struct spe_cache *cache;
-	struct spe_rows rows;
+	struct spe_rows *rows;
 	struct output *output;
 };
 
@@ -113,8 +113,8 @@ static void on_record(void *context, const struct spe_record *record)
 		spe_summary_add(spe->summary, sample);
 	else if (spe->cache && usable)
 		spe_cache_add(spe->cache, sample);
-	else if (spe->rows.output)
-		spe_rows_add(&spe->rows, sample);
+	else if (spe->rows)
+		spe_rows_add(spe->rows, sample);
 }
 
 static void ignore_record(void *context, const struct spe_record *record)
@@ -237,7 +237,7 @@ static void set_up_view(struct spe *spe)
 	} else if (options->view != VIEW_RECORDS) {
 		spe->summary = spe_summary_new(&spe->report);
 	} else if (options->format != FORMAT_PACKETS) {
-		spe->rows = (struct spe_rows){ spe->output, options->format == FORMAT_JSON };
+		spe->rows = spe_rows_new(spe->output, options->format == FORMAT_JSON);
 	} else {
 		spe->decoder.on_packet = on_packet;
 		spe->decoder.on_record = ignore_record;
@@ -274,8 +274,8 @@ void spe_command(struct input *input, const struct options *options)
 		spe_cache_choose(spe.cache);
 		decode_all(&spe);
 	}
-	if (spe.rows.output)
-		spe_rows_finish(&spe.rows);
+	if (spe.rows)
+		spe_rows_finish(spe.rows);
 	output_flush(spe.output);
 	explain(&spe);
 

@@ -66,12 +66,7 @@ void spe_cache_add(struct spe_cache *cache, const struct spe_sample *sample);
 void spe_cache_choose(struct spe_cache *cache);
 void spe_cache_print(struct spe_cache *cache);
 
-struct spe_rows {
-	struct output *output;
-	bool json;
-	bool started;
-};
-
+struct spe_rows *spe_rows_new(struct output *output, bool json);
 void spe_rows_add(struct spe_rows *rows, const struct spe_sample *sample);
 void spe_rows_finish(struct spe_rows *rows);
 

@@ -25,13 +25,41 @@ void symbol_table_sort(struct symbols *symbols)
 			all[kept++] = all[i];
 	}
 	symbols->sorted.count = kept;
+	symbols->ranks.count = 0;
 }
 
-struct symbol *symbol_table_find(const struct symbols *symbols, u64 address)
+/* Every sampled instruction is looked up, so a search should start near its goal. */
+static void index_symbols(struct symbols *symbols)
 {
-	struct symbol *symbol = array_floor(&symbols->sorted, sizeof(*symbol), address);
+	const struct symbol *all = symbols->sorted.items;
+	const size_t count = symbols->sorted.count;
 
-	return symbol && address < symbol->end ? symbol : NULL;
+	symbols->shift = 0;
+	while ((all[count - 1].start - all->start) >> symbols->shift >= 2 * count)
+		symbols->shift++;
+	for (u32 i = 0; i < count; i++) {
+		while (symbols->ranks.count <= (all[i].start - all->start) >> symbols->shift)
+			ARRAY_APPEND(&symbols->ranks, i);
+	}
+	ARRAY_APPEND(&symbols->ranks, (u32)count);
+}
+
+struct symbol *symbol_table_find(struct symbols *symbols, u64 address)
+{
+	struct symbol *all = symbols->sorted.items, *symbol;
+	struct array nearby;
+	const u32 *rank;
+
+	if (!symbols->sorted.count || address < all->start)
+		return NULL;
+	if (!symbols->ranks.count)
+		index_symbols(symbols);
+
+	rank = (u32 *)symbols->ranks.items +
+	       MIN((address - all->start) >> symbols->shift, symbols->ranks.count - 2);
+	nearby = (struct array){ all + rank[0], rank[1] - rank[0] };
+	symbol = all + rank[0] + array_rank(&nearby, sizeof(*all), address) - 1;
+	return address < symbol->end ? symbol : NULL;
 }
 
 void symbol_table_set_base(struct symbols *symbols, u64 base)

@@ -27,6 +27,9 @@ struct segment {
 
 struct symbols {
 	struct array sorted;	/* struct symbol */
+	/* For each stretch of 2^@shift bytes from the first symbol, how many start before it. */
+	struct array ranks;	/* u32 */
+	unsigned int shift;
 	struct array segments;	/* those of code */
 	const char *why_none;	/* if the file could not be used */
 	bool from_elf;
@@ -37,7 +40,7 @@ struct symbols {
 /* Sorts, and drops aliases and the labels inside functions. */
 void symbol_table_sort(struct symbols *symbols);
 /* Returns NULL unless a symbol covers @address. */
-struct symbol *symbol_table_find(const struct symbols *symbols, u64 address);
+struct symbol *symbol_table_find(struct symbols *symbols, u64 address);
 /* Makes every offset an address, counting from @base. */
 void symbol_table_set_base(struct symbols *symbols, u64 base);
 

@@ -66,7 +66,7 @@ static void add_symbol(struct symbols *symbols, const char *name, const GElf_Sym
 }
 
 /* Names each slot of the GOT that a PLT entry may jump through. */
-static void read_slots(struct table *slots, const struct symbols *symbols,
+static void read_slots(struct table *slots, struct symbols *symbols,
 		       const struct object *object)
 {
 	GElf_Shdr header, linked = {};

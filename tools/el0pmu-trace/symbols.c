@@ -51,7 +51,7 @@ static FILE *open_list(const char *path, const char **why_not)
 	return fd < 0 ? NULL : must_have(fdopen(fd, "r"));
 }
 
-static const struct symbols *kallsyms_of(struct search *search)
+static struct symbols *kallsyms_of(struct search *search)
 {
 	const char *why_not = NULL;
 	struct array paths;
@@ -125,7 +125,7 @@ static void load_perf_map(struct symbols *symbols, const struct search *search, 
 	}
 }
 
-static const struct symbols *symbols_of(struct search *search, struct mapped_file *file)
+static struct symbols *symbols_of(struct search *search, struct mapped_file *file)
 {
 	struct symbols *symbols = file->symbols;
 
@@ -162,12 +162,12 @@ static bool address_of(const struct symbols *symbols, u64 offset, u64 *address)
 
 bool symbols_elf_address(struct search *search, struct mapped_file *file, u64 offset, u64 *address)
 {
-	const struct symbols *symbols = symbols_of(search, file);
+	struct symbols *symbols = symbols_of(search, file);
 
 	return symbols->from_elf && address_of(symbols, offset, address);
 }
 
-static struct symbol_hit find(const struct symbols *symbols, u64 address)
+static struct symbol_hit find(struct symbols *symbols, u64 address)
 {
 	struct symbol *symbol = symbol_table_find(symbols, address);
 
@@ -176,7 +176,7 @@ static struct symbol_hit find(const struct symbols *symbols, u64 address)
 
 static struct symbol_hit find_in_modules(struct search *search, u64 address)
 {
-	const struct symbols *kallsyms = kallsyms_of(search);
+	struct symbols *kallsyms = kallsyms_of(search);
 
 	return kallsyms->has_modules ? find(kallsyms, address) : (struct symbol_hit){};
 }
@@ -184,7 +184,7 @@ static struct symbol_hit find_in_modules(struct search *search, u64 address)
 struct symbol_hit symbols_find_function(struct search *search, struct mapped_file *file,
 					u64 offset)
 {
-	const struct symbols *symbols = symbols_of(search, file);
+	struct symbols *symbols = symbols_of(search, file);
 	struct symbol_hit hit = {};
 	u64 address;
 
@@ -207,7 +207,7 @@ const char *symbols_why_none(const struct mapped_file *file)
 static struct symbol_hit find_beside(struct search *search, const struct map_answer *code,
 				     u64 address)
 {
-	const struct symbols *symbols;
+	struct symbols *symbols;
 	const struct segment *segment;
 	struct symbol_hit hit = {};
 

@@ -12,15 +12,19 @@ static void insert(struct table *table, struct table_slot new)
 
 static void grow(struct table *table)
 {
-	const struct table_slot *old = table->slots;
-	const size_t count = table->capacity;
+	struct table_slot *old = table->slots;
+	size_t count = 0;
+
+	/* Half of the slots are in use, so a branch on that would mostly be mispredicted. */
+	for (size_t i = 0; i < table->capacity; i++) {
+		old[count] = old[i];
+		count += !!old[count].number;
+	}
 
 	table->capacity = MAX(8, 2 * table->capacity);
 	table->slots = pool_alloc(table->capacity * sizeof(*table->slots));
-	for (size_t i = 0; i < count; i++) {
-		if (old[i].number)
-			insert(table, old[i]);
-	}
+	for (size_t i = 0; i < count; i++)
+		insert(table, old[i]);
 }
 
 void *table_add(struct table *table, u64 a, u64 b, size_t size)

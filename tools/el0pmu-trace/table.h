@@ -68,14 +68,15 @@ static inline void *table_find(const struct table *table, u64 a, u64 b)
 /*
  * A lookup in a large table misses the cache twice: for the slot, then for the
  * entry. A caller with many keys can start the two fetches ahead, in this order.
+ * They must be inlined, or gcc drops the calls as having no effect.
  */
-static inline void table_prefetch_slot(const struct table *table, u64 a, u64 b)
+static __always_inline void table_prefetch_slot(const struct table *table, u64 a, u64 b)
 {
 	if (table->count)
 		__builtin_prefetch(table_home(table, table_hash(a, b)));
 }
 
-static inline void table_prefetch_entry(const struct table *table, u64 a, u64 b)
+static __always_inline void table_prefetch_entry(const struct table *table, u64 a, u64 b)
 {
 	const char *entry;
 

@@ -9,9 +9,13 @@ TRACE_INPUTS := $(TRACE_SOURCES) $(wildcard $(TRACE)/*.h) $(TRACE)/targets.mk VE
 TRACE_CC := $(if $(filter default,$(origin CC)),$(CROSS_COMPILE)gcc,$(CC))
 TRACE_CFLAGS := -std=gnu11 -g -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
 	-Wall -Wextra -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
-TRACE_SANITIZE := -O1 -DPOOL_SEPARATE=1 -fsanitize=address,undefined -fno-sanitize-recover=all
-TRACE_LIBS := -lopencsd_c_api -ldw -lelf -liberty -lzstd
-TRACE_BUILD := $(TRACE_CC) $(TRACE_CFLAGS) -O2 -flto=auto $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+# The program loads OpenCSD itself. It is listed so that a build without it fails,
+# and for ASan, which has to find the C++ runtime at the start.
+TRACE_LIBS := -lopencsd_c_api -ldl -ldw -lelf -liberty -lzstd
+TRACE_SANITIZE := -O1 -DPOOL_SEPARATE=1 -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-Wl,--no-as-needed
+TRACE_BUILD := $(TRACE_CC) $(TRACE_CFLAGS) -O2 -flto=auto -Wl,--as-needed \
+	$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
 
 .PHONY: trace install-trace uninstall-trace bench-trace fuzz-trace trace-always
 trace: $(O)/bin/el0pmu-trace

@@ -97,11 +97,20 @@ const char *text_bar(double fraction)
 	return pool_strndup(strip + TEXT_BAR_WIDTH - filled, TEXT_BAR_WIDTH);
 }
 
+u32 text_quads[TEXT_QUAD];
+
+static void fill_quads(void)
+{
+	for (u32 value = 0; value < TEXT_QUAD; value++)
+		text_quads[value] = text_quads[value / 10] >> 8 | value % 10 << 24;
+}
+
 struct output *output_new(void)
 {
 	struct output *output = pool_alloc(sizeof(*output));
 
 	output->end = output->buffer;
+	fill_quads();
 	return output;
 }
 
@@ -114,17 +123,6 @@ void output_flush(struct output *output)
 	output->end = output->buffer;
 }
 
-/* The digits of a number below 10^8, one to a byte, the first in the low byte. */
-static u64 decimal_digits(u32 value)
-{
-	u64 fours = value / 10000 | (u64)(value % 10000) << 32;
-	u64 hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
-	u64 twos = hundreds | (fours - 100 * hundreds) << 16;
-	u64 tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
-
-	return tens | (twos - 10 * tens) << 8;
-}
-
 static void store_characters(char *out, u64 characters)
 {
 	characters = htole64(characters);
@@ -133,29 +131,9 @@ static void store_characters(char *out, u64 characters)
 
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 
-char *put_decimal(char *out, u64 value)
+char *put_long_decimal(char *out, u64 value)
 {
-	const u32 limit = 100000000;
-	unsigned int zeros = 0;
-	u64 digits;
-
-	/* Most numbers are latencies and the like. */
-	if (value < 100) {
-		unsigned int tens = value / 10;
-
-		*out = '0' + tens;
-		out += !!tens;
-		*out = '0' + value % 10;
-		return out + 1;
-	}
-
-	digits = decimal_digits(value % limit);
-	if (value >= limit)
-		out = put_decimal(out, value / limit);
-	else
-		zeros = __builtin_ctzll(digits) / 8;
-	store_characters(out, (digits + '0' * EACH_BYTE) >> 8 * zeros);
-	return out + 8 - zeros;
+	return put_quad(put_decimal(out, value / TEXT_QUAD), value % TEXT_QUAD, 0);
 }
 
 static u64 hex_characters(u32 value)
@@ -177,15 +155,4 @@ char *put_hex_digits(char *out, u64 value, unsigned int digits)
 	if (digits > 8)
 		store_characters(out + 8, hex_characters(value));
 	return out + digits;
-}
-
-char *put_hex_bytes(char *out, const u8 *bytes, size_t count)
-{
-	static const char digits[] = "0123456789abcdef";
-
-	for (size_t i = 0; i < count; i++) {
-		*out++ = digits[bytes[i] >> 4];
-		*out++ = digits[bytes[i] & 0xf];
-	}
-	return out;
 }

@@ -6,7 +6,7 @@
 
 #include "util.h"
 
-#define FIRST_BLOCK	(1 << 20)
+#define FIRST_BLOCK	(256 << 10)
 #define HUGE_PAGE	(2 << 20)
 
 /* Sanitized builds set this, so that each object has bounds of its own. */

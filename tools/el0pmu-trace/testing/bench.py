@@ -35,37 +35,47 @@ RIVALS = {
     f"{REPORT} pid": {"spe --by thread": 5},
     "perf c2c report --stdio --display peer": {"spe --by cache-line": 5},
 }
-# A command that takes more seconds than this is not repeated.
-SLOW = 5
+# A command is repeated for about this long, but not more often than this.
+SECONDS, RUNS = 5, 15
+# perf c2c takes 20 times the size of its input. Stopping it gives a lower bound.
+PERF_MEMORY = 6 * 10**9
 
 
 class Cost(NamedTuple):
     seconds: float
     peak_megabytes: float
+    finished: bool
 
 
-def cpu_seconds(*command: str) -> float:
-    """User and system time. The output is thrown away."""
+def cpu_seconds(*command: str, check: bool = True) -> tuple[float, bool]:
+    """User and system time, and whether the command succeeded. The output is thrown away."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    if done.returncode:
+    if done.returncode and check:
         sys.exit(f"{' '.join(command)} failed: {done.stderr.decode(errors='replace')}")
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, not done.returncode
 
 
-def measure(commands: dict[str, list[str]], repeats: int, folder: Path) -> dict[str, Cost]:
-    # A direct child would count this process's memory as its own, so time(1) runs the
-    # first round. That adds a millisecond, which only a short run would show.
-    times, peaks, report = {}, {}, folder / "report"
-    for name, command in commands.items():
-        times[name] = [cpu_seconds("time", "--format=%M", f"--output={report}", *command)]
-        peaks[name] = int(report.read_text()) / 1e3
+def first_run(command: list[str], report: Path) -> Cost:
+    """A direct child would count this process's memory as its own, so time(1) runs it."""
+    wrappers = ["prlimit", f"--as={PERF_MEMORY}", "--core=0", "time", "-qf%M", "-o", str(report)]
+    seconds, finished = cpu_seconds(*wrappers, *command, check=command[0] == str(PLAIN))
+    peak = int(report.read_text()) * 1024
+    if not finished and peak < 0.8 * PERF_MEMORY:
+        sys.exit(f"{' '.join(command)} failed")
+    return Cost(seconds, peak / 1e6, finished)
+
+
+def measure(commands: dict[str, list[str]], folder: Path) -> dict[str, Cost]:
+    costs = {name: first_run(command, folder / "report") for name, command in commands.items()}
+    # The wrappers add two milliseconds, which the median leaves out of a short run.
+    times = {name: [cost.seconds] for name, cost in costs.items()}
     # In turns, so that a change in the machine's load falls on all alike.
-    for _ in range(0 if max(times.values()) > [SLOW] else repeats - 1):
+    for _ in range(min(RUNS, int(SECONDS / max(costs.values()).seconds)) - 1):
         for name, command in commands.items():
-            times[name].append(cpu_seconds(*command))
-    return {name: Cost(statistics.median(times[name]), peaks[name]) for name in commands}
+            times[name].append(cpu_seconds(*command)[0])
+    return {name: costs[name]._replace(seconds=statistics.median(times[name])) for name in costs}
 
 
 def compare(perf: str, megabytes: int, seed: int, folder: Path) -> bool:
@@ -78,10 +88,11 @@ def compare(perf: str, megabytes: int, seed: int, folder: Path) -> bool:
     for rival, goals in RIVALS.items():
         commands = {rival: [perf, *rival.split()[1:], "-i", str(path)]}
         commands |= {view: [str(PLAIN), *view.split(), str(path)] for view in goals}
-        costs = measure(commands, 15, folder)
-        for name, (seconds, peak) in costs.items():
+        costs = measure(commands, folder)
+        for name, (seconds, peak, finished) in costs.items():
             ratio, goal = costs[rival].seconds / seconds, goals.get(name, 0)
             verdict = f"  goal {goal}: {'met' if ratio >= goal else 'MISSED'}" if goal else ""
+            verdict += "" if finished else "  stopped for lack of memory"
             figures = f"{seconds:8.3f} {payload / seconds:7.1f} {peak:8.0f} {ratio:9.1f}"
             print(f"{name:48} {figures}{verdict}", flush=True)
             met &= ratio >= goal
@@ -101,15 +112,15 @@ def time_growth(folder: Path) -> None:
             path.write_bytes(write(size).contents())
         for view in views:
             commands = {path.name: [str(PLAIN), "spe", *view.split(), str(path)] for path in paths}
-            costs = measure(commands, 5, folder).values()
-            figures = " ".join(f"{seconds:10.3f} {peak:6.0f}" for seconds, peak in costs)
+            costs = measure(commands, folder).values()
+            figures = " ".join(f"{seconds:10.3f} {peak:6.0f}" for seconds, peak, _ in costs)
             print(f"{f'{count} {write.__name__}, {view}':48} {figures}", flush=True)
 
 
 def time_etm(seed: int, folder: Path) -> None:
     path = folder / "etm.data"
     megabytes = generate.write_etm_workload(path, 8 * 10**6, seed) / 1e6
-    seconds = statistics.median(cpu_seconds(str(PLAIN), "etm", str(path)) for _ in range(5))
+    seconds = statistics.median(cpu_seconds(str(PLAIN), "etm", str(path))[0] for _ in range(5))
     print(f"\n{megabytes:.1f} MB of ETM payload: {seconds:.3f} s, {megabytes / seconds:.0f} MB/s")
 
 

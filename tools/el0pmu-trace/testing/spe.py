@@ -107,8 +107,13 @@ class Known:
     cells: dict[str, str]
 
 
-def any_record(rng: random.Random) -> Known:
-    """Any record that the format allows: fields, sizes, order and headers all vary."""
+def any_record(rng: random.Random, layout: int | None = None) -> Known:
+    """Any record that the format allows: fields, sizes, order and headers all vary.
+
+    Records of one `layout` differ only in their payloads, and have little padding.
+    """
+    shape = rng if layout is None else random.Random(layout)
+    paddings = (0, 0, 1, 9, 40) if layout is None else (0, 0, 0, 0, 1, 5)
     cells: dict[str, str] = {}
     packets: list[bytes] = []
 
@@ -117,17 +122,17 @@ def any_record(rng: random.Random) -> Known:
 
     def add_address(index: int, name: str, top_name: str, el_name: str = "") -> None:
         value, top = number(56), rng.getrandbits(8)
-        packets.append(address(index, value, top, extended=rng.random() < 0.2))
+        packets.append(address(index, value, top, extended=shape.random() < 0.2))
         upper = 0xFF << 56 if value >> 55 and index != DATA_PA else 0
         cells.update({name: hex(upper | value), top_name: f"0x{top:02x}"})
         if el_name:
             cells[el_name] = str(top >> 5 & 3)
 
     def often() -> bool:
-        return rng.random() < 0.6
+        return shape.random() < 0.6
 
     add_address(PC, "pc", "pc_attr", "el")
-    kind, subclass = rng.randrange(4), rng.getrandbits(8)
+    kind, subclass = shape.randrange(4), rng.getrandbits(8)
     packets.append(operation(kind, subclass))
     cells["op"] = ("other", ("load", "store")[subclass & 1], "branch", "reserved")[kind]
     cells["op_subclass"] = f"0x{subclass:02x}"
@@ -143,22 +148,22 @@ def any_record(rng: random.Random) -> Known:
     for index, name in enumerate(("total_lat", "issue_lat", "xlat_lat")):
         if often():
             cells[name] = str(value := number(16))
-            packets.append(counter(index, value, extended=rng.random() < 0.2))
+            packets.append(counter(index, value, extended=shape.random() < 0.2))
     for el in (1, 2):
         if often():
             cells[f"context_el{el}"] = str(value := number(32))
             packets.append(context(el, value))
     for name, encode in (("events", events), ("source", source)):
         if often():
-            size = rng.choice(list(SIZE_BITS))
+            size = shape.choice(list(SIZE_BITS))
             cells[name] = f"0x{(value := number(8 * size)):0{2 * size}x}"
             packets.append(encode(value, size))
 
     first, *rest = packets
-    rng.shuffle(rest)
+    shape.shuffle(rest)
     if often():
         cells["timestamp"] = str(value := number(64))
         rest.append(timestamp(value))
     else:
         rest.append(END)
-    return Known(first + b"".join(bytes(rng.choice((0, 0, 1, 9, 40))) + p for p in rest), cells)
+    return Known(first + b"".join(bytes(shape.choice(paddings)) + p for p in rest), cells)

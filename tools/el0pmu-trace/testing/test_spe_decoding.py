@@ -38,6 +38,14 @@ class Decoding(Case):
                 self.assertEqual(int(row["offset"]), offset)
                 offset += len(record.encoded)
 
+    def test_records_that_share_layouts(self):
+        rng = random.Random(2)
+        # The second number is more than the reader keeps.
+        for layouts in (40, 200):
+            records = [spe.any_record(rng, rng.randrange(layouts)) for _ in range(1500)]
+            rows = self.raw(b"".join(r.encoded + bytes(rng.randrange(2)) for r in records)).rows
+            self.assertEqual(list(map(own_cells, rows)), [record.cells for record in records])
+
     def test_numbers_of_every_length(self):
         values = [max(0, 10**n + d) for n in range(20) for d in (-1, 0, 1)] + [2**64 - 1]
         payload = b"".join(spe.sample(0x1000, time=value) for value in values)
