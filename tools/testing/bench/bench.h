@@ -121,4 +121,12 @@ void group_close(struct group *group);
 bool group_is_counting(const struct group *group);
 void group_require_counting(const struct group *group);
 
+/* library.c */
+
+const char *event_list(const struct trial *trial);
+unsigned int backend(const struct trial *trial);
+/* Both skip the trial if its driver cannot serve. */
+struct el0pmu_set *open_set(const struct trial *trial);
+void choose_markers(const struct trial *trial);
+
 #endif /* BENCH_H */

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The path of el0pmu-bench-papi: a read at EL0 through PAPI. */
+/* The paths of el0pmu-bench-papi: a read at EL0 through PAPI, and one of its regions. */
 
 #include <err.h>
 #include <papi.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "bench.h"
 
@@ -18,10 +20,9 @@ static void check(int status)
 		errx(1, "PAPI: %s", PAPI_strerror(status));
 }
 
-static void read_events(const struct trial *trial)
+static int make_set(const struct trial *trial)
 {
-	long long counts[MAX_GROUP] = {};
-	int set = PAPI_NULL, status = 0;
+	int set = PAPI_NULL;
 
 	check(PAPI_library_init(PAPI_VER_CURRENT));
 	if (PAPI_get_component_info(0)->disabled)
@@ -32,13 +33,38 @@ static void read_events(const struct trial *trial)
 	for (unsigned int i = 0; i < trial->size; i++)
 		if (PAPI_add_named_event(set, names[i]) != PAPI_OK)
 			skip("PAPI does not know this CPU, or it has too few counters");
+	return set;
+}
+
+static void read_events(const struct trial *trial)
+{
+	long long counts[MAX_GROUP] = {};
+	int set = make_set(trial), status = 0;
+
 	check(PAPI_start(set));
 	MEASURE(1, status |= PAPI_read(set, counts));
 	if (status || !counts[0])
 		errx(1, "the read gave no count");
 }
 
+static void region(const struct trial *trial)
+{
+	char list[MAX_GROUP * 32] = "";
+	int status = 0;
+
+	/* The high-level interface would go on without an event that it cannot have. */
+	check(PAPI_cleanup_eventset(make_set(trial)));
+	for (unsigned int i = 0; i < trial->size; i++)
+		strcat(strcat(list, i ? "," : ""), names[i]);
+	setenv("PAPI_EVENTS", list, 1);
+	setenv("PAPI_OUTPUT_DIRECTORY", "/tmp", 1);
+	MEASURE(1, status |= PAPI_hl_region_begin("empty") ?: PAPI_hl_region_end("empty"));
+	if (status)
+		errx(1, "a begin or an end failed");
+}
+
 const struct path paths[] = {
 	{ "papi", read_events, 0, GROUP_SIZES },
+	{ "papi-region", region, 0, { 4 } },
 	{}
 };

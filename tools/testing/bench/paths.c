@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -268,35 +269,10 @@ static void threads_open(const struct trial *trial)
 	MEASURE(1, open_and_close(trial, USUAL_GROUP));
 }
 
-static const char *event_list(const struct trial *trial)
-{
-	static char list[sizeof("cycles") + MAX_GROUP * sizeof(",r8")];
-
-	strcpy(list, "cycles");
-	for (unsigned int i = 1; i < trial->size; i++)
-		strcat(list, ",r8");
-	return list;
-}
-
-static unsigned int backend(const struct trial *trial)
-{
-	return trial->el0pmu ? EL0PMU_BACKEND_EL0PMU : EL0PMU_BACKEND_KERNEL;
-}
-
 static inline void check(int status)
 {
 	if (__builtin_expect(status, 0))
 		errx(1, "%s", el0pmu_error());
-}
-
-/* The kernel's driver may give no access, and either may have too few counters. */
-static struct el0pmu_set *open_set(const struct trial *trial)
-{
-	struct el0pmu_set *set;
-
-	if (el0pmu_open(&set, event_list(trial), backend(trial)))
-		skip(el0pmu_error());
-	return set;
 }
 
 static __always_inline void measure_read(const struct trial *trial, unsigned int n, bool ordered)
@@ -320,6 +296,17 @@ static void read_unordered(const struct trial *trial)
 	WITH_CONSTANT_SIZE(measure_read, trial, false);
 }
 
+/* The function that other languages call. */
+int read_by_symbol(struct el0pmu_set *set, uint64_t *counts, unsigned int n) __asm__("el0pmu_read");
+
+static void read_symbol(const struct trial *trial)
+{
+	struct el0pmu_set *set = open_set(trial);
+	uint64_t counts[MAX_GROUP];
+
+	MEASURE(1, check(read_by_symbol(set, counts, trial->size)));
+}
+
 static void span(const struct trial *trial)
 {
 	struct el0pmu_set *set = open_set(trial);
@@ -328,16 +315,72 @@ static void span(const struct trial *trial)
 	MEASURE(1, check(el0pmu_begin(set, &span) ?: el0pmu_end(set, &span)));
 }
 
-static void region(const struct trial *trial)
+static struct el0pmu_profile *open_profile(const struct trial *trial)
 {
 	struct el0pmu_profile *profile;
-	struct el0pmu_region *region;
-	struct el0pmu_span span;
 
 	el0pmu_close(open_set(trial));
 	check(el0pmu_profile_open(&profile, event_list(trial), backend(trial)));
-	check(el0pmu_region_get(profile, "empty", &region));
+	return profile;
+}
+
+static struct el0pmu_region *get_region(struct el0pmu_profile *profile, const char *name)
+{
+	struct el0pmu_region *region;
+
+	check(el0pmu_region_get(profile, name, &region));
+	return region;
+}
+
+static __always_inline void measure_region(struct el0pmu_region *region)
+{
+	struct el0pmu_span span;
+
 	MEASURE(1, check(el0pmu_region_begin(region, &span) ?: el0pmu_region_end(region, &span)));
+}
+
+static void region(const struct trial *trial)
+{
+	measure_region(get_region(open_profile(trial), "empty"));
+}
+
+static void measure_inside(const struct trial *trial, const char *inner)
+{
+	struct el0pmu_profile *profile = open_profile(trial);
+	struct el0pmu_span outer;
+
+	check(el0pmu_region_begin(get_region(profile, "outer"), &outer));
+	measure_region(get_region(profile, inner));
+}
+
+static void region_nested(const struct trial *trial)
+{
+	measure_inside(trial, "inner");
+}
+
+static void region_recursive(const struct trial *trial)
+{
+	measure_inside(trial, "outer");
+}
+
+static void open_library_profile(const struct trial *trial)
+{
+	struct el0pmu_profile *profile = open_profile(trial);
+
+	MEASURE(1, el0pmu_profile_close(profile);
+		check(el0pmu_profile_open(&profile, event_list(trial), backend(trial))));
+}
+
+static void scope(const struct trial *trial)
+{
+	choose_markers(trial);
+	MEASURE(1, { EL0PMU_SCOPE("empty"); });
+}
+
+static void scope_off(const struct trial *trial)
+{
+	setenv("EL0PMU_MARKERS", "off", 1);
+	MEASURE(1, { EL0PMU_SCOPE("empty"); });
 }
 
 static void open_library_set(const struct trial *trial)
@@ -350,8 +393,13 @@ const struct path paths[] = {
 	{ "idle-fork",		fork_idle,	PATH_IDLE },
 	{ "read",		read_ordered,	0, GROUP_SIZES },
 	{ "read-unordered",	read_unordered,	0, GROUP_SIZES },
+	{ "read-symbol",	read_symbol,	0, { 4 } },
 	{ "span",		span,		0, GROUP_SIZES },
 	{ "region",		region,		0, GROUP_SIZES },
+	{ "region-nested",	region_nested,	0, { 4 } },
+	{ "region-recursive",	region_recursive, 0, { 4 } },
+	{ "scope",		scope,		0, { 4 } },
+	{ "scope-off",		scope_off },
 	{ "syscall",		read_syscall,	PATH_EXCLUDE_GUEST, GROUP_SIZES },
 	{ "switch",		switch_one,	PATH_EXCLUDE_GUEST | PATH_ADDED, GROUP_SIZES },
 	{ "switch-both",	switch_both,	PATH_EXCLUDE_GUEST | PATH_ADDED, GROUP_SIZES },
@@ -359,6 +407,7 @@ const struct path paths[] = {
 	{ "enable",		enable,		PATH_EXCLUDE_GUEST, GROUP_SIZES },
 	{ "open",		open_group,	PATH_EXCLUDE_GUEST, { 1, 4 } },
 	{ "open-set",		open_library_set, 0, { 4 } },
+	{ "open-profile",	open_library_profile, 0, { 4 } },
 	{ "sample",		sample,		PATH_EXCLUDE_GUEST | PATH_ADDED },
 	{ "rotate",		rotate,		PATH_EXCLUDE_GUEST | PATH_ADDED, { 4 } },
 	{ "run-fork",		fork_run,	PATH_EXCLUDE_GUEST },

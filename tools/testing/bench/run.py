@@ -62,7 +62,9 @@ def measure(setup: Setup, args: argparse.Namespace) -> Results:
     drivers = args.driver or (text.PAIR if setup.machine == "guest" else DRIVERS)
     limit = [] if args.narrowed or setup == page.MAIN else [f"--largest={USUAL_THREADS}"]
     arguments = [*limit, "--", *paths]
-    results = guest.measure(setup, programs.build(paths), drivers, arguments, FOLDER / str(setup))
+    # Starting Python takes long, and what the languages add does not depend on the kernel.
+    files = programs.build(paths, with_languages=args.narrowed or setup == page.MAIN)
+    results = guest.measure(setup, files, drivers, arguments, FOLDER / str(setup))
     if not results.profiles and not results.skipped:
         raise host.Error(f"no path matches {' '.join(paths)}; {page.PAGE.name} lists them")
     return results

@@ -18,7 +18,12 @@ bench-page:
 
 bench-board: $(O)/bench/el0pmu-bench
 
-$(O)/bench/el0pmu-bench: $(O)/obj/$(BENCH_DIR)/paths.o $(BENCH_CORE) $(LIBEL0PMU_STATIC)
+BENCH_LIBRARY := $(O)/obj/$(BENCH_DIR)/library.o $(BENCH_CORE) $(LIBEL0PMU_STATIC)
+
+$(O)/bench/el0pmu-bench: $(O)/obj/$(BENCH_DIR)/paths.o $(BENCH_LIBRARY)
+	$(tools_link)
+
+$(O)/bench/el0pmu-bench-languages: $(O)/obj/$(BENCH_DIR)/languages.o $(BENCH_LIBRARY)
 	$(tools_link)
 
 $(O)/bench/known-costs: $(O)/obj/$(BENCH_DIR)/known-costs.o $(BENCH_CORE) $(LIBEL0PMU_STATIC)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from vmtest import CROSS_COMPILE, Machine, Payload, host, vm
+from vmtest import CROSS_COMPILE, Machine, Payload, host, languages, vm
 
 from . import costs, programs
 
@@ -71,6 +71,10 @@ def measure(
     payload = Payload({file.name: file for file in files}, driver=set(drivers) != {"kernel"})
     if programs.PAPI in payload.files:
         payload = replace(payload, packages=programs.papi_packages(), suite=programs.PAPI_SUITE)
+    if programs.LANGUAGES in payload.files:
+        packages = [*payload.packages, *languages.python_packages(payload.suite)]
+        more = programs.language_files()
+        payload = replace(payload, files={**payload.files, **more}, packages=packages)
     out = str(folder / "reports").replace(",", ",,")
     plugin = ["-seed", "1", "-plugin", f"{programs.meter()},out={out}"]
     machine = replace(machine_of(setup), qemu_args=plugin)

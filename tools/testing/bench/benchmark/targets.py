@@ -66,6 +66,8 @@ COUNTED = "(?!idle-).*"
 TARGETS = [
     Target("read/1: instructions", partial(value, "read/1", "instructions"), 20),
     Target("read/4: instructions", partial(value, "read/4", "instructions"), 70),
+    Target("region/4: instructions", partial(value, "region/4", "instructions"), 150),
+    Target("scope-off: instructions", partial(value, "scope-off", "instructions"), 5),
     Target("switch/1: PMU accesses", partial(value, "switch/1", "accesses"), 6),
     Target("switch/4: PMU accesses", partial(value, "switch/4", "accesses"), 12),
     Target("switch/7: PMU accesses", partial(value, "switch/7", "accesses"), 18),
