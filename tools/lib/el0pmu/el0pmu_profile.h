@@ -163,7 +163,7 @@ static inline void el0pmu_empty_scopes_(struct el0pmu_region *region, int twice)
 		struct el0pmu_scope_ scope EL0PMU_ENDS_ITSELF_ =
 			el0pmu_scope_begin_(&site, "", &span, el0pmu_empty_scopes_);
 	}
-	if (twice) {
+	if (__builtin_expect(twice, 1)) {
 		struct el0pmu_span span;
 		struct el0pmu_scope_ scope EL0PMU_ENDS_ITSELF_ =
 			el0pmu_scope_begin_(&site, "", &span, el0pmu_empty_scopes_);

@@ -64,7 +64,7 @@ uint64_t el0pmu_histogram_sum(const struct el0pmu_histogram *from, struct el0pmu
 	for (unsigned int i = MAX(el0pmu_bucket_of(min), window->first); i < end; i++) {
 		uint64_t values = el0pmu_load(&window->bucket[i - window->first]);
 
-		if (sum)
+		if (values && sum)
 			sum->bucket[i] += values;
 		count += values;
 	}

@@ -7,8 +7,8 @@
  */
 #include "profile.h"
 
-/* Every thread pays for these as it attaches. A round that was disturbed is taken again. */
-#define GOOD_ROUNDS	8
+/* A round that was disturbed is taken again. */
+#define GOOD_ROUNDS	16
 #define MOST_ROUNDS	64
 
 struct probe {
@@ -30,7 +30,8 @@ static __attribute__((noinline)) void empty_spans(struct el0pmu_region *region, 
 
 	el0pmu_region_begin(region, &span);
 	el0pmu_region_end(region, &span);
-	if (twice) {
+	/* Out of line, the second span would come with a branch back. */
+	if (likely(twice)) {
 		el0pmu_region_begin(region, &span);
 		el0pmu_region_end(region, &span);
 	}

@@ -34,14 +34,19 @@ struct el0pmu_profile {
 	unsigned int flags;
 	struct el0pmu_events events;
 	struct el0pmu_metrics metrics;
-	/* Spans with a tag up to this began before a fork(). */
-	uint32_t last_inherited_tag;
+	/* The serial numbers of the thread that forked, before it did. */
+	uint64_t inherited_from, inherited_to;
 
 	LIST_ENTRY(el0pmu_profile) link;	/* this and the rest are under the lock */
 	pid_t pid;
 	/* Those of the opening thread, if they could be measured. */
 	bool has_costs;
 	struct el0pmu_costs costs;
+	/* Those of each kind of set that a thread has had so far. */
+	struct el0pmu_known_costs {
+		bool known;
+		struct el0pmu_costs costs;
+	} by_kind[EL0PMU_BACKEND_SYSCALL + 1][2];
 	/* What the program's way of calling adds to each thread's costs. */
 	struct el0pmu_costs caller_costs;
 	unsigned int backends;

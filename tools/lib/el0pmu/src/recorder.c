@@ -2,17 +2,8 @@
 /* The careful begin and end of a span, and the stack of a thread's open spans. */
 #include "recorder.h"
 
-static uint32_t tags_given;
-
-static uint32_t tag_of(uint32_t number)
-{
-	return (number % ((1U << EL0PMU_TAG_BITS) - 1) + 1) << EL0PMU_INDEX_BITS;
-}
-
-uint32_t el0pmu_last_tag(void)
-{
-	return tag_of(__atomic_load_n(&tags_given, __ATOMIC_RELAXED));
-}
+/* Steps of the golden ratio, here of 2^52, keep any number of points far apart. */
+#define SERIAL_STEP 0x9e3779b97f4a7ULL
 
 static struct el0pmu_frame *new_frame(struct el0pmu_tree *tree, struct el0pmu_frame *down)
 {
@@ -28,13 +19,29 @@ static struct el0pmu_frame *new_frame(struct el0pmu_tree *tree, struct el0pmu_fr
 	return frame;
 }
 
+/*
+ * A usual begin only goes down the tree, and does not ask whether there is a frame. So above
+ * @depth there must be one for each level of the tree, and for a level that is about to be made.
+ */
+static bool reserve_frames(struct el0pmu_recorder *recorder, unsigned int depth)
+{
+	while (recorder->last->depth <= depth + recorder->tree.height) {
+		if (!new_frame(&recorder->tree, recorder->last))
+			return false;
+		recorder->last = recorder->last->up;
+	}
+	return true;
+}
+
 int el0pmu_recorder_init(struct el0pmu_recorder *recorder, unsigned int events)
 {
+	static uint64_t last_first;
 	struct el0pmu_frame *base = NULL;
 
 	if (!el0pmu_tree_init(&recorder->tree, events))
 		base = new_frame(&recorder->tree, NULL);
-	if (!base) {
+	recorder->last = base;
+	if (!base || !reserve_frames(recorder, 0)) {
 		el0pmu_recorder_free(recorder);
 		return -ENOMEM;
 	}
@@ -43,7 +50,10 @@ int el0pmu_recorder_init(struct el0pmu_recorder *recorder, unsigned int events)
 	recorder->base = base;
 	recorder->top = base;
 	recorder->survivor = base;
-	recorder->tag = tag_of(__atomic_add_fetch(&tags_given, 1, __ATOMIC_RELAXED));
+	recorder->first = __atomic_add_fetch(&last_first, SERIAL_STEP, __ATOMIC_RELAXED);
+	recorder->serial = recorder->first;
+	recorder->stale = recorder->first;
+	recorder->dropped_at = recorder->first;
 	return 0;
 }
 
@@ -64,6 +74,7 @@ void el0pmu_recorder_set_costs(struct el0pmu_recorder *recorder, const struct el
 
 		lanes->own[i % EL0PMU_LANES] = spare ? EL0PMU_SPARE_COST : recorder->costs.own[i];
 		lanes->nested[i % EL0PMU_LANES] = recorder->costs.nested[i];
+		lanes->octave[i % EL0PMU_LANES] = 1 << EL0PMU_SUB_BITS;
 	}
 }
 
@@ -163,7 +174,7 @@ static void drop_abandoned(struct el0pmu_recorder *recorder, const struct el0pmu
 
 	if (frame->depth == EL0PMU_MAX_DEPTH)
 		return drop_above(recorder, recorder->base);
-	while (frame->down && frame->span != span && frame->node->region != region)
+	while (frame->down && frame->span != span && frame->region != region)
 		frame = frame->down;
 	if (frame->span == span)
 		drop_above(recorder, frame->down);
@@ -180,15 +191,18 @@ int el0pmu_recorder_begin(struct el0pmu_recorder *recorder, struct el0pmu_region
 
 	drop_abandoned(recorder, region, span);
 	outer = recorder->top;
+	if (!reserve_frames(recorder, outer->depth + 1))
+		return -ENOMEM;
+	frame = outer->up;
 	again = el0pmu_node_above(outer->node, region);
 	node = again ?: el0pmu_node_child(tree, outer->node, region);
-	frame = outer->up ?: new_frame(tree, outer);
-	if (!node || !frame)
+	if (!node)
 		return -ENOMEM;
 	if (node->parent != outer->node)
 		outer->node->has_strays = true;
 
-	el0pmu_recorder_push(recorder, frame, node, region->index, span);
+	el0pmu_recorder_push(recorder, frame, node, region, region->index, span,
+			     recorder->serial + 1);
 	make_careful(recorder);
 	if (excusing)
 		excuse(recorder, since, recorder->costs.careful_begin);
@@ -200,12 +214,13 @@ int el0pmu_recorder_begin(struct el0pmu_recorder *recorder, struct el0pmu_region
 
 /* A span's counts less their overhead. @frame is NULL if the span was dropped from the stack. */
 static void correct(const struct el0pmu_recorder *recorder, const struct el0pmu_frame *frame,
-		    uint64_t serial, const struct el0pmu_span *span, uint64_t *values)
+		    const struct el0pmu_span *span, uint64_t *values)
 {
+	uint64_t inner = el0pmu_age(el0pmu_token(span), recorder->serial);
 	const struct el0pmu_costs *costs = &recorder->costs;
 
 	for (unsigned int i = 0; i < recorder->tree.events; i++) {
-		int64_t overhead = costs->own[i] + (recorder->serial - serial) * costs->nested[i];
+		int64_t overhead = costs->own[i] + inner * costs->nested[i];
 
 		if (frame)
 			overhead += recorder->excused[i] - frame->before[i].excused;
@@ -245,7 +260,7 @@ static void add_to_totals(struct el0pmu_recorder *recorder, const struct el0pmu_
 }
 
 static int record(struct el0pmu_recorder *recorder, struct el0pmu_region *region,
-		  const struct el0pmu_frame *frame, uint64_t serial, const struct el0pmu_span *span)
+		  const struct el0pmu_frame *frame, const struct el0pmu_span *span)
 {
 	struct el0pmu_tree *tree = &recorder->tree;
 	uint64_t values[EL0PMU_MAX_EVENTS];
@@ -258,7 +273,7 @@ static int record(struct el0pmu_recorder *recorder, struct el0pmu_region *region
 		el0pmu_add(&node->multiplexed, 1);
 		return 0;
 	}
-	correct(recorder, frame, serial, span, values);
+	correct(recorder, frame, span, values);
 	if (el0pmu_node_add(tree, node, values))
 		return -ENOMEM;
 	el0pmu_add(&node->preempted, !!(span->flags & EL0PMU_PREEMPTED));
@@ -271,16 +286,15 @@ static int record(struct el0pmu_recorder *recorder, struct el0pmu_region *region
 }
 
 /* The frame of a span with this @token, or NULL if it has been dropped. */
-static struct el0pmu_frame *find_frame(const struct el0pmu_recorder *recorder, uint64_t token,
-				       uint64_t serial)
+static struct el0pmu_frame *find_frame(const struct el0pmu_recorder *recorder, uint64_t token)
 {
 	struct el0pmu_frame *frame = recorder->top;
 
 	token |= EL0PMU_CAREFUL;
 	/* With many spans that overlap, most have been dropped. Do not search for each. */
-	if (frame->token != token && serial <= recorder->dropped_at)
+	if (frame->token != token &&
+	    !el0pmu_token_within(token, recorder->dropped_at, recorder->serial))
 		frame = recorder->survivor;
-	/* Only the token can tell, since @serial is too high after 2^32 inner spans. */
 	while (frame && frame->token != token)
 		frame = frame->down;
 	return frame;
@@ -290,25 +304,22 @@ int el0pmu_recorder_end(struct el0pmu_recorder *recorder, struct el0pmu_region *
 			const struct el0pmu_span *span, const uint64_t *now)
 {
 	uint64_t token = el0pmu_token(span), own_read[EL0PMU_MAX_EVENTS];
-	uint64_t serial = recorder->serial - (uint32_t)(recorder->serial - (token >> 32));
 	struct el0pmu_frame *frame;
 	int err;
 
 	if (!now && el0pmu_recorder_pause(recorder, own_read))
 		now = own_read;
 	make_careful(recorder);
-	frame = find_frame(recorder, token, serial);
-	if (frame) {
+	frame = find_frame(recorder, token);
+	if (frame)
 		drop_above(recorder, frame);
-		serial = frame->serial;
-	}
 
-	if ((token & ((1 << EL0PMU_INDEX_BITS) - 1)) != region->index)
+	if (token % (1 << EL0PMU_SERIAL_SHIFT) != region->index)
 		err = el0pmu_fail_static(EINVAL, "a span must end in the region that began it");
-	else if ((int64_t)(serial - recorder->stale) <= 0)
+	else if (!el0pmu_token_within(token, recorder->stale, recorder->serial))
 		err = el0pmu_fail_stale_span();
 	else
-		err = record(recorder, region, frame, serial, span);
+		err = record(recorder, region, frame, span);
 
 	if (frame) {
 		el0pmu_add(&frame->node->failed, !!err);

@@ -16,16 +16,27 @@
 #include "tree.h"
 
 /*
- * A span holds no pointer, so that ending one that never began cannot crash. It holds a
- * token: the low 32 bits of its serial number, above its recorder's tag and its region's index.
+ * A span holds no pointer, so that ending one that never began cannot crash. It holds a token:
+ * the low 52 bits of its serial number, above its region's index. Each recorder starts its serial
+ * numbers far from the others', and so knows its own tokens.
  */
-#define EL0PMU_INDEX_BITS	11
-#define EL0PMU_TAG_BITS		20
-#define EL0PMU_TAG_MASK		(((1U << EL0PMU_TAG_BITS) - 1) << EL0PMU_INDEX_BITS)
+#define EL0PMU_SERIAL_SHIFT	12
 /* Set in a frame's token, and never in a span's, so that the span's end is not the usual one. */
-#define EL0PMU_CAREFUL		(1U << 31)
-/* In place of a token. No tag is 0. */
+#define EL0PMU_CAREFUL		(1U << (EL0PMU_SERIAL_SHIFT - 1))
+/* In place of a token. */
 enum { EL0PMU_SPAN_ENDED, EL0PMU_SPAN_FAILED };
+
+/* How many spans have begun since that of @token, if the latest has this @serial number. */
+static inline uint64_t el0pmu_age(uint64_t token, uint64_t serial)
+{
+	return (serial - (token >> EL0PMU_SERIAL_SHIFT)) & (UINT64_MAX >> EL0PMU_SERIAL_SHIFT);
+}
+
+/* Whether @token is that of one of the spans after serial number @from, up to @to. */
+static inline bool el0pmu_token_within(uint64_t token, uint64_t from, uint64_t to)
+{
+	return token > EL0PMU_SPAN_FAILED && el0pmu_age(token, to) < to - from;
+}
 
 static inline uint64_t el0pmu_token(const struct el0pmu_span *span)
 {
@@ -44,7 +55,7 @@ struct el0pmu_frame {
 	struct el0pmu_node *node;
 	uint64_t token;
 	struct el0pmu_frame *down;
-	uint64_t serial;
+	const struct el0pmu_region *region;
 	/* Only compared: a program may leave a span unended, and free it. */
 	const struct el0pmu_span *span;
 	unsigned int depth;
@@ -66,23 +77,26 @@ struct el0pmu_recorder;
 
 /* The half of a begin or an end that reads the counters. */
 typedef int el0pmu_half(struct el0pmu_region *region, struct el0pmu_span *span,
-			struct el0pmu_recorder *recorder);
+			struct el0pmu_recorder *recorder, struct el0pmu_set *set);
 
+/* Here too, the order of the first fields lets them be loaded together. */
 struct el0pmu_recorder {
+	struct el0pmu_lane_costs lane_costs[el0pmu_groups(EL0PMU_MAX_EVENTS)];
 	struct el0pmu_frame *top;
-	/* How many spans have begun. */
+	/* That of the latest span to begin. */
 	uint64_t serial;
-	uint64_t tag;
-	el0pmu_half *start, *finish;
+	el0pmu_half *start;
 	/* NULL while no thread has this recorder, or while its thread has no counters. */
 	struct el0pmu_set *set;
-	struct el0pmu_lane_costs lane_costs[el0pmu_groups(EL0PMU_MAX_EVENTS)];
+	el0pmu_half *finish;
 
 	struct el0pmu_tree tree;
 	/* Below all spans, with the tree's root. It is always careful. */
 	struct el0pmu_frame *base;
-	/* Spans up to this serial number began on an earlier set, or before it failed. */
-	uint64_t stale;
+	/* There are frames up to here, enough for any usual begin. */
+	struct el0pmu_frame *last;
+	/* Its spans come after @first. Those up to @stale began on an earlier set. */
+	uint64_t first, stale;
 	/* Spans up to @dropped_at that are still on the stack are at @survivor or below it. */
 	uint64_t dropped_at;
 	struct el0pmu_frame *survivor;
@@ -96,22 +110,20 @@ struct el0pmu_recorder {
 int el0pmu_recorder_init(struct el0pmu_recorder *recorder, unsigned int events);
 void el0pmu_recorder_free(struct el0pmu_recorder *recorder);
 
-/* The tag of the latest recorder. They rise, until they wrap. */
-uint32_t el0pmu_last_tag(void);
-
 /* Takes these @costs out from now on, or with NULL nothing. */
 void el0pmu_recorder_set_costs(struct el0pmu_recorder *recorder, const struct el0pmu_costs *costs);
 
-/* Opens a span of @node in @frame, which is the one above the top. */
+/* Opens the span with the next @serial number, in the @frame above the top. */
 EL0PMU_INLINE void el0pmu_recorder_push(struct el0pmu_recorder *recorder,
 					struct el0pmu_frame *frame, struct el0pmu_node *node,
-					uint64_t index, struct el0pmu_span *span)
+					const struct el0pmu_region *region, uint64_t index,
+					struct el0pmu_span *span, uint64_t serial)
 {
-	uint64_t serial = recorder->serial + 1, token = (serial << 32) + recorder->tag + index;
+	uint64_t token = (serial << EL0PMU_SERIAL_SHIFT) + index;
 
 	frame->node = node;
 	frame->token = token;
-	frame->serial = serial;
+	frame->region = region;
 	frame->span = span;
 	el0pmu_set_token(span, token);
 	/* A signal handler's span must never find a frame that is half made. */
@@ -120,7 +132,7 @@ EL0PMU_INLINE void el0pmu_recorder_push(struct el0pmu_recorder *recorder,
 	recorder->serial = serial;
 }
 
-/* Opens a span for which there is no node or no frame yet, or which is recursive. */
+/* Opens a span for which there is no node yet, or which is recursive. */
 int el0pmu_recorder_begin(struct el0pmu_recorder *recorder, struct el0pmu_region *region,
 			  struct el0pmu_span *span);
 

@@ -105,13 +105,18 @@ void el0pmu_threads_free(struct el0pmu_profile *profile, bool close)
 
 void el0pmu_threads_forget_parent(struct el0pmu_profile *profile, bool close)
 {
+	const struct el0pmu_recorder *recorder = el0pmu_thread_recorder(profile);
+
+	if (recorder) {
+		profile->inherited_from = recorder->first;
+		profile->inherited_to = recorder->serial;
+	}
 	el0pmu_regions_unuse();
 	pthread_setspecific(profile->key, NULL);
 	el0pmu_threads_free(profile, close);
 	for (unsigned int i = 0; i < profile->nr_regions; i++)
 		profile->region[i]->failed = 0;
 	profile->trouble[0] = '\0';
-	profile->last_inherited_tag = el0pmu_last_tag();
 	profile->pid = getpid();
 }
 
@@ -158,23 +163,40 @@ static void add_caller_costs(struct el0pmu_costs *costs, const struct el0pmu_cos
 	}
 }
 
-/*
- * Each thread measures for itself, since its back end and its kind of core may not be another's.
- * With @stated, these are the costs that reports give.
- */
+/* A region's cost depends on the back end, and on whether the set is read in line. */
+static struct el0pmu_known_costs *kind_of(struct el0pmu_profile *profile, struct el0pmu_set *set)
+{
+	uint64_t counts[EL0PMU_MAX_EVENTS];
+	bool in_line = false;
+
+	/* A switch can spoil one try. */
+	for (int tries = 0; tries < 3 && !in_line; tries++)
+		in_line = el0pmu_try_(set, counts, profile->events.count, true);
+	return &profile->by_kind[el0pmu_backend(set)][in_line];
+}
+
+/* The first thread with each kind of set measures. With @stated, reports give these costs. */
 static void find_costs(struct el0pmu_profile *profile, struct el0pmu_recorder *recorder,
 		       bool stated)
 {
+	struct el0pmu_known_costs *kind = kind_of(profile, recorder->set);
 	struct el0pmu_costs costs;
-	bool measured = (stated || el0pmu_removes_overhead(profile)) &&
+	bool measured = !__atomic_load_n(&kind->known, __ATOMIC_RELAXED) &&
+			(stated || el0pmu_removes_overhead(profile)) &&
 			el0pmu_costs_measure(profile, recorder, &costs);
 
 	el0pmu_profiles_lock();
-	if (measured)
+	if (measured) {
+		kind->costs = costs;
+		__atomic_store_n(&kind->known, true, __ATOMIC_RELAXED);
+	}
+	if (kind->known) {
+		costs = kind->costs;
 		add_caller_costs(&costs, &profile->caller_costs);
-	else
+	} else {
 		costs = profile->costs;
-	if (measured && stated) {
+	}
+	if (kind->known && stated) {
 		profile->costs = costs;
 		profile->has_costs = true;
 	}
@@ -275,6 +297,7 @@ int el0pmu_profile_calibrate(struct el0pmu_profile *profile, el0pmu_empty_spans 
 	measured = el0pmu_costs_of_caller(profile, recorder, empty, &caller);
 	if (measured)
 		profile->caller_costs = caller;
-	find_costs(profile, recorder, true);
+	if (recorder->set)
+		find_costs(profile, recorder, true);
 	return measured ? 0 : el0pmu_fail(EAGAIN, "cannot calibrate: the function's spans were not all recorded");
 }

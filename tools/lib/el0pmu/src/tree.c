@@ -9,17 +9,15 @@ static struct el0pmu_node *no_children[EL0PMU_REGION_SLOTS];
 
 static struct el0pmu_node *new_node(struct el0pmu_tree *tree)
 {
-	unsigned int groups = el0pmu_groups(tree->events);
-	size_t size = sizeof(struct el0pmu_node) + groups * sizeof(struct el0pmu_lanes);
 	struct el0pmu_node *node;
 
-	node = el0pmu_arena_alloc(&tree->arena, size + tree->events * sizeof(*node->tally));
+	node = el0pmu_arena_alloc(&tree->arena,
+				  sizeof(*node) + tree->events * sizeof(*node->tally));
 	if (!node)
 		return NULL;
 	node->child = no_children;
-	node->tally = (void *)node + size;
 	for (unsigned int i = tree->events; i % EL0PMU_LANES; i++)
-		node->lanes[groups - 1].width[i % EL0PMU_LANES] = EL0PMU_SPARE_WIDTH;
+		node->lanes[i / EL0PMU_LANES].width[i % EL0PMU_LANES] = EL0PMU_SPARE_WIDTH;
 	return node;
 }
 
@@ -66,6 +64,8 @@ struct el0pmu_node *el0pmu_node_child(struct el0pmu_tree *tree, struct el0pmu_no
 		return NULL;
 	node->region = region;
 	node->parent = parent;
+	node->depth = parent->depth + 1;
+	tree->height = MAX(tree->height, node->depth);
 	parent->child[region->index] = node;
 	if (probe)
 		return node;

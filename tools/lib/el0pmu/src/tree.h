@@ -38,23 +38,25 @@ struct el0pmu_tally {
 };
 
 struct el0pmu_node {
+	/* First, since the instruction that loads four vectors takes no offset. */
+	struct el0pmu_lanes lanes[el0pmu_groups(EL0PMU_MAX_EVENTS)];
 	/* NULL in the root. */
 	struct el0pmu_region *region;
 	/* By a region's index. Never one whose region is on this path already. */
 	struct el0pmu_node **child;
 	struct el0pmu_node *parent, *first_child, *sibling, *same_region;
-	struct el0pmu_tally *tally;
 	uint64_t multiplexed, failed, preempted, migrated;
 	/* Spans that the one round them left behind, and those inside another of this node. */
 	uint64_t unfinished, recursive;
 	/* Whether a span of a node that is not its child has begun in it. */
 	bool has_strays;
-	struct el0pmu_lanes lanes[] __attribute__((aligned(16)));
+	unsigned int depth;
+	struct el0pmu_tally tally[];
 };
 
 struct el0pmu_tree {
 	struct el0pmu_arena arena;
-	unsigned int events, nodes;
+	unsigned int events, nodes, height;
 	struct el0pmu_node *root;
 	/* By a region's index, the list of its nodes. */
 	struct el0pmu_node **of_region;

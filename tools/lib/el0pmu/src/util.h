@@ -11,6 +11,7 @@
 #include <sys/param.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+#define likely(condition)	__builtin_expect(!!(condition), 1)
 #define unlikely(condition)	__builtin_expect(!!(condition), 0)
 #define __printf(string, first)	__attribute__((format(printf, string, first)))
 

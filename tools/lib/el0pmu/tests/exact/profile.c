@@ -150,11 +150,33 @@ TEST_F(any, recursion_is_counted_once)
 	recurse(6);
 	ASSERT_OK(el0pmu_region_stats(region, 0, &stats));
 	ASSERT_EQ(stats.count, 127);
-	/* Each call also has its prologue and its tests. */
-	ASSERT_RANGE(stats.total, 127 * 1000, 127 * 1030);
+	/* Each call also has its tests and its prologue: 31 instructions in a hardened build. */
+	ASSERT_RANGE(stats.total, 127 * 1000, 127 * 1035);
 	ASSERT_EQ(stats.max, stats.total);
 	ASSERT_OK(el0pmu_region_self(region, 0, &own));
 	ASSERT_EQ(own, stats.total);
+}
+
+static void *measure_with_sigill_blocked(void *unused)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	REQUIRE(succeeds(measure_spin(100)));
+	return NULL;
+}
+
+/* Such a thread gets read(2), which has another overhead. */
+TEST_F(on_kernel, each_back_end_loses_its_own_overhead)
+{
+	open_profile("instructions", EL0PMU_BACKEND_SYSCALL);
+	ASSERT_OK(measure_spin(100));
+	in_thread(measure_with_sigill_blocked, NULL);
+	ASSERT_HAS(report(EL0PMU_TABLE), "back end: mixed");
+	ASSERT_OK(el0pmu_region_stats(region, 0, &stats));
+	ASSERT_RANGE(stats.min, 200, 200 + SLACK);
+	ASSERT_RANGE(stats.max, 200, 200 + SLACK);
 }
 
 static void *measure_once(void *unused)

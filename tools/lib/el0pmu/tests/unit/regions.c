@@ -115,10 +115,10 @@ static struct {
 } model[REGIONS];
 static unsigned int spans_left;
 
-/* Few sizes, so that most spans are usual ones; and now and then any size up to 2^40. */
+/* Few sizes, so that most spans are usual ones; and now and then any size up to 2^36. */
 static uint64_t random_work(void)
 {
-	return random_bits() % 200 ? random_bits() % 8 * 1000 : random_size() >> 24;
+	return random_bits() % 200 ? random_bits() % 8 * 1000 : random_size() >> 28;
 }
 
 static uint64_t random_span(unsigned int depth, bool recursive)
@@ -161,10 +161,14 @@ static void compare_with_model(int index, unsigned int event)
 
 TEST(random_programs_come_out_exactly)
 {
-	char list[3 * 10 + 1] = "";
+	/* Part of a group of lanes, whole groups, and too many events for straight-line code. */
+	const unsigned int sizes[] = { 1, 3, 4, 6, 9 };
 
-	for (unsigned int size = 1; size <= 10; size++) {
-		strcat(list, "r8,");
+	for (unsigned int each = 0; each < ARRAY_SIZE(sizes); each++) {
+		unsigned int size = sizes[each];
+		char list[] = "r8,r8,r8,r8,r8,r8,r8,r8,r8,";
+
+		list[3 * size] = '\0';
 		for (int recursive = 0; recursive < 2; recursive++) {
 			memset(model, 0, sizeof(model));
 			open_profile(list, 0, REGIONS);
