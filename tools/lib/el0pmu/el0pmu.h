@@ -77,6 +77,9 @@ const char *el0pmu_event_name(const struct el0pmu_set *set, unsigned int event);
 unsigned int el0pmu_backend(const struct el0pmu_set *set);
 const char *el0pmu_backend_name(unsigned int backend);
 
+/* How many of these events are taken on trust, and so count 0 if the cores lack them. */
+int el0pmu_events_assumed(const char *events);
+
 /* Private: every case that the inline read declines. */
 int el0pmu_read_slow_(struct el0pmu_set *set, uint64_t *counts, unsigned int n, int ordered);
 

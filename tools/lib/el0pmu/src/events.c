@@ -6,8 +6,7 @@
 
 #include "events.h"
 
-#define SEPARATORS	",{} \t\r\n"
-#define DIGITS		"0123456789"
+#define DIGITS "0123456789"
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -49,8 +48,11 @@ static int parse_raw(struct el0pmu_event *event, const char *digits)
 
 static int parse_name(struct el0pmu_event *event, const char *folded)
 {
-	const char *digits = raw_digits(folded);
+	const char *digits;
 
+	if (*folded > '9' && *folded != 'r')
+		return el0pmu_name_look_up(event, folded);
+	digits = raw_digits(folded);
 	if (digits)
 		return parse_raw(event, digits);
 	if (made_of(folded, DIGITS))
@@ -145,6 +147,8 @@ static int parse_event(struct el0pmu_event *event, const char *text, size_t leng
 
 	if (strchr(folded, '/'))
 		return parse_with_pmu(event, folded);
+	if (!strchr(folded, ':'))
+		return parse_name(event, folded);
 	/* PAPI and libpfm4 write the table's name first, as in arm_n1::INST_RETIRED. */
 	if ((starts_with(folded, "arm_") || starts_with(folded, "perf")) && strstr(folded, "::"))
 		rest = strstr(folded, "::") + 2;
@@ -153,24 +157,35 @@ static int parse_event(struct el0pmu_event *event, const char *text, size_t leng
 	return err ?: parse_name(event, name);
 }
 
+/* Not strcspn(), whose setting up costs more than a whole name, at each open. */
+static bool is_separator(char c)
+{
+	return c == ',' || c == '{' || c == '}' || c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
 /* A comma between slashes does not end an event. */
 static size_t event_length(const char *text)
 {
-	size_t length = strcspn(text, SEPARATORS "/");
+	bool in_slashes = false;
+	size_t length = 0;
 
-	if (text[length] == '/')
-		length += 1 + strcspn(text + length + 1, "/");
-	return length + strcspn(text + length, SEPARATORS);
+	for (; text[length] && (in_slashes || !is_separator(text[length])); length++)
+		in_slashes ^= text[length] == '/';
+	return length;
 }
 
 int el0pmu_events_parse(struct el0pmu_events *events, const char *list)
 {
 	unsigned int before = events->count;
 
-	while (list && *(list += strspn(list, SEPARATORS))) {
+	while (list && *list) {
 		size_t length = event_length(list);
 		int err;
 
+		if (!length) {
+			list++;
+			continue;
+		}
 		if (events->count == EL0PMU_MAX_EVENTS)
 			return el0pmu_fail(E2BIG, "more than %d events, which no PMU can count",
 					   EL0PMU_MAX_EVENTS);
@@ -181,4 +196,14 @@ int el0pmu_events_parse(struct el0pmu_events *events, const char *list)
 		list += length;
 	}
 	return events->count > before ? 0 : el0pmu_fail(EINVAL, "no events were named");
+}
+
+int el0pmu_events_assumed(const char *list)
+{
+	struct el0pmu_events events = { 0 };
+	int err = el0pmu_events_parse(&events, list), assumed = 0;
+
+	for (unsigned int i = 0; i < events.count; i++)
+		assumed += el0pmu_event_is_assumed(&events.event[i]);
+	return err ?: assumed;
 }

@@ -102,6 +102,8 @@ TEST(what_nothing_confirms_is_marked)
 	ASSERT_TRUE(el0pmu_event_is_assumed(events.event));
 	ASSERT_EQ(number_on(OTHER, "l1d_cache"), 0x04);
 	ASSERT_FALSE(el0pmu_event_is_assumed(events.event));
+	ASSERT_EQ(el0pmu_events_assumed("cycles,ld_spec,r8006"), 2);
+	ASSERT_FAILS(el0pmu_events_assumed("ld_spec,cylces"), EINVAL, "unknown event");
 }
 
 TEST(a_cores_own_name_counts_on_no_other)
