@@ -363,6 +363,31 @@ static void region_recursive(const struct trial *trial)
 	measure_inside(trial, "outer");
 }
 
+/* Spans of 20 to 20,000 instructions, so that the histograms are wide. */
+static struct el0pmu_region *fill_region(struct el0pmu_profile *profile, const char *name)
+{
+	struct el0pmu_region *region = get_region(profile, name);
+	struct el0pmu_span span;
+
+	for (int i = 0; i < 100; i++) {
+		long turns = 10 + random() % 10000;
+
+		check(el0pmu_region_begin(region, &span));
+		while (turns--)
+			__asm__ __volatile__("");
+		check(el0pmu_region_end(region, &span));
+	}
+	return region;
+}
+
+static void region_stats(const struct trial *trial)
+{
+	struct el0pmu_region *region = fill_region(open_profile(trial), "filled");
+	struct el0pmu_stats stats;
+
+	MEASURE(1, check(el0pmu_region_stats(region, 0, &stats)));
+}
+
 static void open_library_profile(const struct trial *trial)
 {
 	struct el0pmu_profile *profile = open_profile(trial);
@@ -398,6 +423,7 @@ const struct path paths[] = {
 	{ "region",		region,		0, GROUP_SIZES },
 	{ "region-nested",	region_nested,	0, { 4 } },
 	{ "region-recursive",	region_recursive, 0, { 4 } },
+	{ "region-stats",	region_stats,	0, { 4 } },
 	{ "scope",		scope,		0, { 4 } },
 	{ "scope-off",		scope_off },
 	{ "syscall",		read_syscall,	PATH_EXCLUDE_GUEST, GROUP_SIZES },
