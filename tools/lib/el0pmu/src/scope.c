@@ -135,6 +135,21 @@ static bool has_measured(void)
 	return any;
 }
 
+/* A table says this itself. */
+static void say_why_spans_failed(void)
+{
+	bool failed = false;
+
+	el0pmu_profiles_lock();
+	for (unsigned int i = 0; *profile->trouble && i < profile->nr_regions; i++)
+		failed |= !!el0pmu_load(&profile->region[i]->failed);
+	if (failed)
+		el0pmu_fail(ENOTCONN, "%s", profile->trouble);
+	el0pmu_profiles_unlock();
+	if (failed)
+		complain("a thread was without counters");
+}
+
 /*
  * This runs at exit() and at a plugin's dlclose(). Its priority puts it after the program's own
  * destructors and exit handlers, which may have markers. The profile stays open for the threads
@@ -147,6 +162,8 @@ static __attribute__((destructor(102))) void report(void)
 	end_open_scopes();
 	if (el0pmu_output_write(&output, profile))
 		complain("no report");
+	else if (output.format != EL0PMU_TABLE)
+		say_why_spans_failed();
 }
 
 static void take_lock(void)

@@ -102,6 +102,18 @@ static void threads(void)
 			errx(1, "cannot start a thread");
 }
 
+/* As a server does, it gives up root, and then starts a worker. */
+static void drop_root(void)
+{
+	frame();
+	if (setuid(65534))
+		err(1, "setuid");
+	if (fork())
+		wait(NULL);
+	else
+		frames(2);
+}
+
 static void last_frame(void)
 {
 	frame();
@@ -156,6 +168,8 @@ int main(int argc, char **argv)
 		threads();
 	else if (!strcmp(mode, "exit") && !atexit(last_frame))
 		leave_early();
+	else if (!strcmp(mode, "drop"))
+		drop_root();
 	else if (!strcmp(mode, "errno"))
 		keep_errno();
 #ifdef __cplusplus

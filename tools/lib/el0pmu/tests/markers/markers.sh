@@ -111,6 +111,8 @@ check "a run with no counters leaves no older report" leaves_no_old_report
 echo 3 >/proc/sys/kernel/perf_event_paranoid
 check "a user who may not count is told why, once" runs_on 'markers are off: .+' \
 	su nobody -c "$marked threads"
+check "so is a worker that may not" runs_on 'a thread was without counters: .+' \
+	env EL0PMU_OUTPUT=drop-%p.json $marked drop
 expect "and errno is left alone" 0 'errno is kept' su nobody -c "$marked errno"
 
 ignores_the_variables() {
