@@ -1,97 +1,104 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The life of a CPU's state: probing, hotplug, power-down, and the commit. */
+/* The life of each CPU's state: the commit, hotplug and power-down. */
 
 #include <linux/cpu.h>
 #include <linux/cpu_pm.h>
-#include <asm/virt.h>
 
-#include "host.h"
-
-DEFINE_PER_CPU(struct el0pmu_cpu, el0pmu_cpus);
-struct el0pmu_machine el0pmu_machine;
+#include "access/access.h"
+#include "counters/global.h"
+#include "cpu.h"
+#include "fault.h"
+#include "hw/trial.h"
+#include "thread/switch.h"
 
 static enum cpuhp_state hotplug_state;
 
-/**
- * el0pmu_cpu_commit() - make the hardware match what was decided during a hold
- * @cpu: this CPU, held once
- */
-void el0pmu_cpu_commit(struct el0pmu_cpu *cpu)
+static void commit(struct el0pmu_cpu *cpu)
 {
 	/* Tracepoints fire on a CPU without a PMUv3 too. */
-	if (unlikely(!cpu->caps.counters))
+	if (unlikely(!cpu->hw.caps.counters))
 		return;
 
-	cpu->commit_owed = false;
-	if (unlikely(!list_empty(&cpu->waiting)))
-		el0pmu_turns_serve_waiting(cpu);
-
+	el0pmu_turns_serve(cpu);
 	el0pmu_access_sync(cpu);
-	if (!cpu->wanted)
-		return;
-
-	if (unlikely(!cpu->caps.interrupt))
-		el0pmu_alone_start_folding(cpu);
-	/* Last, so that an event that counts the kernel sees as little of us as can be. */
-	el0pmu_regs_enable(&cpu->regs, cpu->wanted, &cpu->caps);
+	/* This is last, so that an event that counts the kernel sees as little of us as can be. */
+	if (cpu->counters.wanted)
+		el0pmu_counters_run(cpu);
 }
 
-/**
- * el0pmu_cpu_tidy() - assume nothing about the counters that we do not have
- * @unused: for on_each_cpu()
- *
- * The free ones end up empty, and otherwise as the host leaves them.
- *
- * Context: interrupts off, and the CPU not held.
- */
-void el0pmu_cpu_tidy(void *unused)
+static void tidy(void *unused)
 {
 	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
 
-	if (!cpu->caps.counters || cpu->owner)
-		return;
+	el0pmu_hold(cpu);
+	el0pmu_counters_tidy(cpu);
+	el0pmu_commit_and_unhold(cpu);
+}
 
-	el0pmu_cpu_hold(cpu);
-	el0pmu_hw_quiesce(el0pmu_free_counters(cpu));
-	el0pmu_regs_forget(&cpu->regs, ~cpu->claimed);
-	el0pmu_regs_blank(&cpu->regs, el0pmu_free_counters(cpu));
+const struct el0pmu_upcalls el0pmu_upcalls = {
+	.commit = commit,
+	.tidy = tidy,
+	.switches = {
+		.sched_in = el0pmu_thread_switch_in,
+		.sched_out = el0pmu_thread_switch_out,
+	},
+};
 
-	if (!el0pmu_busy_counters(cpu))
-		write_sysreg(cpu->regs.pmcr, pmcr_el0);
-	cpu->regs.started = read_sysreg(pmcr_el0) & ARMV8_PMU_PMCR_E;
-	el0pmu_cpu_drop(cpu);
+static bool cycle_counter_is_busy(void)
+{
+	return el0pmu_busy_counters(el0pmu_this_cpu()) & EL0PMU_CYCLE_BIT;
+}
+
+/* Finds out, at a CPU's first arrival, what it can do. No counters means that it cannot count. */
+static int get_to_know(unsigned int number, struct el0pmu_caps *caps)
+{
+	struct el0pmu_cpu *cpu = per_cpu_ptr(&el0pmu_cpus, number);
+	struct pmu *armpmu;
+
+	if (el0pmu_try_pmu(caps) != EL0PMU_COUNTS)
+		return 0;
+
+	armpmu = el0pmu_armpmu_find(number);
+	if (IS_ERR(armpmu)) {
+		pr_err("cannot count on CPU%u: looking for its driver gave %pe\n", number, armpmu);
+		caps->counters = 0;
+		/* That fails a load, but is no reason to keep a CPU offline later. */
+		return hotplug_state ? 0 : PTR_ERR(armpmu);
+	}
+	if (!armpmu)
+		return 0;
+
+	local_irq_disable();
+	el0pmu_hold(cpu);
+	el0pmu_armpmu_join(cpu, armpmu, caps);
+	el0pmu_unhold(cpu);
+	local_irq_enable();
+
+	if (caps->interrupt && !el0pmu_try_interrupt(cycle_counter_is_busy)) {
+		caps->interrupt = false;
+		caps->dead_interrupt = true;
+	}
+	return 0;
 }
 
 static int cpu_arrives(unsigned int number)
 {
 	struct el0pmu_cpu *cpu = per_cpu_ptr(&el0pmu_cpus, number);
-	struct el0pmu_caps caps;
-	struct pmu *host;
+	struct el0pmu_caps caps = cpu->hw.caps;
 	int err = el0pmu_injected_error();
 
+	if (!err && !caps.counters)
+		err = get_to_know(number, &caps);
 	/* Our events stay off a CPU that we cannot drive, and time_running shows it. */
-	if (err || !el0pmu_hw_probe(&caps))
+	if (err || !caps.counters)
 		return err;
 
-	host = cpu->host ?: el0pmu_host_find(number);
-	if (IS_ERR(host)) {
-		pr_err("cannot count on CPU%u: looking for its driver gave %pe\n", number, host);
-		/* That fails a load, but is no reason to keep a CPU offline later. */
-		return hotplug_state ? 0 : PTR_ERR(host);
-	}
-
 	local_irq_disable();
-	el0pmu_cpu_hold(cpu);
-	cpu->caps = caps;
-	if (host)
-		el0pmu_host_join(cpu, host);
-	else
-		el0pmu_alone_reset(cpu);
-	el0pmu_regs_adopt(&cpu->regs, &cpu->caps);
-	el0pmu_machine_add(&el0pmu_machine, &cpu->caps);
-	cpu->online = true;
+	el0pmu_pause(cpu);
+	el0pmu_hw_adopt(&cpu->hw, &caps, cpu->kernel.armpmu);
+	el0pmu_counters_set_online(cpu, true);
 	el0pmu_global_apply(cpu, current);
-	el0pmu_cpu_release(cpu);
+	el0pmu_commit_and_unhold(cpu);
 	local_irq_enable();
 	return 0;
 }
@@ -101,59 +108,46 @@ static int cpu_departs(unsigned int number)
 {
 	struct el0pmu_cpu *cpu = per_cpu_ptr(&el0pmu_cpus, number);
 
-	if (!cpu->online)
+	if (!cpu->counters.online)
 		return 0;
 
 	local_irq_disable();
-	el0pmu_cpu_tidy(NULL);
-	el0pmu_cpu_pause(cpu);
-	cpu->online = false;
+	el0pmu_pause(cpu);
+	el0pmu_counters_set_online(cpu, false);
 	el0pmu_global_apply(cpu, current);
-	el0pmu_cpu_release(cpu);
+	el0pmu_counters_tidy(cpu);
+	/* This is a kernel thread, so no access is due, whatever has gone wrong before. */
+	el0pmu_access_shut(cpu);
+	el0pmu_commit_and_unhold(cpu);
 	local_irq_enable();
 
-	hrtimer_cancel(&cpu->fold_timer);
-	irq_work_sync(&cpu->handover);
-	irq_work_sync(&cpu->access_irq_work);
-	cancel_work_sync(&cpu->access_work);
+	el0pmu_counters_drain(cpu);
+	el0pmu_access_drain(cpu);
 	return 0;
 }
 
-/*
- * A host saves and restores our events itself. That leaves CPUs without one,
- * and an owner, which is still on the CPU if its thread suspends the machine.
- */
 static int power_changes(struct notifier_block *block, unsigned long action, void *unused)
 {
 	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
 
-	if (!cpu->caps.counters)
+	if (!cpu->hw.caps.counters)
 		return NOTIFY_DONE;
-
-	if (cpu->host && !cpu->owner && !cpu->suspended_owner) {
-		/* The kernel clears PMUSERENR_EL0 on its way back, whether or not events run. */
-		if (action == CPU_PM_EXIT && cpu->granted)
-			el0pmu_access_restore();
-		return NOTIFY_OK;
-	}
 
 	switch (action) {
 	case CPU_PM_ENTER:
-		/* The hold lasts until power is back. */
-		el0pmu_cpu_pause(cpu);
-		cpu->suspended_owner = cpu->owner;
-		if (cpu->owner)
-			el0pmu_own_leave(cpu);
-		el0pmu_alone_power_down(cpu);
+		el0pmu_hold(cpu);
+		if (!el0pmu_counters_power_down(cpu))
+			el0pmu_unhold(cpu);
 		break;
 	case CPU_PM_ENTER_FAILED:
 	case CPU_PM_EXIT:
-		el0pmu_alone_power_up(cpu);
-		if (cpu->suspended_owner)
-			el0pmu_own_enter(cpu, cpu->suspended_owner);
-		cpu->suspended_owner = NULL;
-		cpu->access_stale = true;
-		el0pmu_cpu_release(cpu);
+		/* The kernel clears PMUSERENR_EL0 on its way back, whether or not events run. */
+		if (el0pmu_counters_power_up(cpu)) {
+			el0pmu_access_mark_stale(cpu);
+			el0pmu_commit_and_unhold(cpu);
+		} else if (cpu->access.granted) {
+			el0pmu_access_restore();
+		}
 		break;
 	}
 	return NOTIFY_OK;
@@ -161,53 +155,63 @@ static int power_changes(struct notifier_block *block, unsigned long action, voi
 
 static struct notifier_block power_notifier = {
 	.notifier_call = power_changes,
-	/* After the host, which resets the PMU when power comes back. */
+	/* After armpmu, which resets the PMU when power comes back. */
 	.priority = -1,
 };
 
-static void probe_here(void *unused)
+static int check_for_pmu(void)
 {
-	struct el0pmu_caps caps;
-
-	if (el0pmu_hw_probe(&caps)) {
-		/* Not known until the CPU has found its host, which can only take it away. */
-		caps.interrupt = true;
-		el0pmu_machine_add(&el0pmu_machine, &caps);
+	switch (el0pmu_survey_machine()) {
+	case EL0PMU_COUNTS:
+		return 0;
+	case EL0PMU_ABSENT:
+		pr_err("no CPU has a PMUv3; in a virtual machine, have the hypervisor provide one\n");
+		break;
+	case EL0PMU_TRAPS:
+		pr_err("the CPUs advertise a PMUv3, but its registers are undefined; have the hypervisor provide one\n");
+		break;
+	case EL0PMU_STANDS_STILL:
+		pr_err("the CPUs advertise a PMUv3, but it does not count; have the hypervisor or the firmware provide one\n");
+		break;
 	}
+	return -ENODEV;
 }
 
 /**
- * el0pmu_cpus_probe() - describe the online CPUs' PMUs, without changing them
- *
- * Return: 0, or -ENODEV if none has a PMUv3.
+ * el0pmu_cpus_exit() - undo el0pmu_cpus_init()
  */
-int el0pmu_cpus_probe(void)
+void el0pmu_cpus_exit(void)
 {
 	int number;
 
-	for_each_possible_cpu(number) {
-		struct el0pmu_cpu *cpu = per_cpu_ptr(&el0pmu_cpus, number);
+	for_each_possible_cpu(number)
+		el0pmu_counters_exit(number);
+}
 
-		el0pmu_alone_init(cpu);
-		el0pmu_access_init(cpu);
-		el0pmu_turns_init(cpu);
+/**
+ * el0pmu_cpus_init() - see that some CPU counts, and set up the state of all
+ *
+ * Return: 0, -ENODEV or -ENOMEM.
+ */
+int el0pmu_cpus_init(void)
+{
+	int number, err = check_for_pmu();
+
+	for_each_possible_cpu(number) {
+		el0pmu_entries_init(per_cpu_ptr(&el0pmu_cpus, number));
+		el0pmu_access_init(per_cpu_ptr(&el0pmu_cpus, number));
+		err = err ?: el0pmu_counters_init(number);
 	}
 
-	el0pmu_machine.vhe = is_kernel_in_hyp_mode();
-	for_each_online_cpu(number)
-		smp_call_function_single(number, probe_here, NULL, true);
-
-	if (el0pmu_machine.every.counters)
-		return 0;
-
-	pr_err("no CPU has a PMUv3; in a virtual machine, have the hypervisor provide one\n");
-	return -ENODEV;
+	if (err)
+		el0pmu_cpus_exit();
+	return err;
 }
 
 /**
  * el0pmu_cpus_attach() - take on every CPU, now and whenever one comes online
  *
- * Return: 0 or a negative error. Either way, hosts may have been taken on.
+ * Return: 0 or a negative error. Either way, PMUs of armpmu's may have been adopted.
  */
 int el0pmu_cpus_attach(void)
 {
@@ -216,6 +220,7 @@ int el0pmu_cpus_attach(void)
 	if (ret)
 		return ret;
 
+	el0pmu_armpmu_scan();
 	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/el0pmu:online", cpu_arrives,
 				cpu_departs);
 	if (ret < 0) {
@@ -228,7 +233,7 @@ int el0pmu_cpus_attach(void)
 }
 
 /**
- * el0pmu_cpus_detach() - undo el0pmu_cpus_attach(), but for the hosts
+ * el0pmu_cpus_detach() - undo el0pmu_cpus_attach(), but for the adoptions
  */
 void el0pmu_cpus_detach(void)
 {

@@ -6,9 +6,11 @@
 
 #include <linux/sysctl.h>
 
-#include "host.h"
+#include "fault.h"
+#include "internals/armpmu.h"
+#include "sysctl.h"
 
-static int user_access = 1;
+static int user_access;
 static struct ctl_table_header *header;
 
 static struct ctl_table table[] = {
@@ -25,14 +27,20 @@ static struct ctl_table table[] = {
 };
 
 /**
- * el0pmu_sysctl_init() - provide the sysctl, unless a host has registered its own
+ * el0pmu_sysctl_init() - provide the sysctl, unless armpmu has registered its own
  *
  * Return: 0 or -ENOMEM.
  */
 int el0pmu_sysctl_init(void)
 {
-	if (!IS_ENABLED(CONFIG_SYSCTL) || (EL0PMU_KERNEL_HAS_RDPMC && el0pmu_host_any()))
+	if (!IS_ENABLED(CONFIG_SYSCTL) || (EL0PMU_KERNEL_HAS_RDPMC && el0pmu_armpmu_default()))
 		return 0;
+
+	/*
+	 * After a reset, PAPI misreads a 32-bit counter at EL0. If it has been
+	 * counting through armpmu and read(2), loading us must not change that.
+	 */
+	user_access = !el0pmu_armpmu_default() || (el0pmu_machine.every.wide & ~EL0PMU_CYCLE_BIT);
 
 	if (!el0pmu_injected_error())
 		header = register_sysctl("kernel", table);

@@ -13,6 +13,9 @@
 #error "el0pmu needs a kernel with CONFIG_TRACEPOINTS (any tracer selects it)"
 #endif
 
+#undef pr_fmt
+#define pr_fmt(fmt) "el0pmu: " fmt
+
 #include <linux/bitops.h>
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
@@ -55,89 +58,44 @@
 #endif
 
 /*
- * A slot is a counter's place in the host's used_mask and events[]. Before
- * 6.12 the cycle counter has slot 0, and the event counters follow it.
+ * An entry is a counter's place in armpmu's used_mask and events[]. Before
+ * 6.12 the cycle counter has entry 0, and the event counters follow it.
  */
-#ifdef EL0PMU_HAVE_PLAIN_SLOTS
-static inline unsigned int el0pmu_slot(unsigned int counter)
+#ifdef EL0PMU_HAVE_PLAIN_ENTRIES
+static inline unsigned int el0pmu_entry(unsigned int counter)
 {
 	return counter;
 }
 
-static inline u64 el0pmu_slots_to_counters(unsigned long slots)
+static inline u64 el0pmu_entries_to_counters(unsigned long entries)
 {
-	return slots;
+	return entries;
 }
 #else
-static inline unsigned int el0pmu_slot(unsigned int counter)
+static inline unsigned int el0pmu_entry(unsigned int counter)
 {
 	return (counter + 1) % 32;
 }
 
-static inline u64 el0pmu_slots_to_counters(unsigned long slots)
+static inline u64 el0pmu_entries_to_counters(unsigned long entries)
 {
-	return ror32(slots, 1);
+	return ror32(entries, 1);
 }
 #endif
 
 #if defined(EL0PMU_HAVE_AVOID_PMCCNTR)
-#define el0pmu_host_avoids_cycle_counter(host)	((host)->avoid_pmccntr)
+#define el0pmu_avoids_cycle_counter(armpmu)	((armpmu)->avoid_pmccntr)
 #elif defined(EL0PMU_HAVE_HAS_SMT)
-#define el0pmu_host_avoids_cycle_counter(host)	((host)->has_smt)
+#define el0pmu_avoids_cycle_counter(armpmu)	((armpmu)->has_smt)
 #else
-#define el0pmu_host_avoids_cycle_counter(host)	false
+#define el0pmu_avoids_cycle_counter(armpmu)	false
 #endif
 
-/*
- * Before 6.2 all hardware PMUs share one context. The core then orders and
- * rotates the host's events and ours as one list, but can take a context away
- * from a running task without calling any driver.
- */
-#ifdef EL0PMU_HAVE_PMU_CONTEXT
-#define EL0PMU_SHARED_CONTEXT		false
-
-static inline struct perf_event_context *el0pmu_task_context(struct task_struct *task)
-{
-	return READ_ONCE(task->perf_event_ctxp);
-}
-
-static inline void el0pmu_mark_for_rotation(struct perf_event *event)
-{
-	event->pmu_ctx->rotate_necessary = 1;
-}
-
-static inline void el0pmu_disown_context(struct pmu *pmu, struct task_struct *task)
-{
-}
-
-static inline bool el0pmu_core_keeps_pmu(struct pmu *pmu)
-{
-	return false;
-}
+#ifdef EL0PMU_HAVE_MMAP_REFCOUNT
+#define el0pmu_mmap_count(event)	refcount_read(&(event)->mmap_count)
 #else
-#define EL0PMU_SHARED_CONTEXT		true
-
-static inline struct perf_event_context *el0pmu_task_context(struct task_struct *task)
-{
-	return READ_ONCE(task->perf_event_ctxp[perf_hw_context]);
-}
-
-static inline void el0pmu_mark_for_rotation(struct perf_event *event)
-{
-	event->ctx->rotate_necessary = 1;
-}
-
-void el0pmu_disown_context(struct pmu *pmu, struct task_struct *task);
-
-/* The first hardware PMU to register anchors the shared context for good. */
-static inline bool el0pmu_core_keeps_pmu(struct pmu *pmu)
-{
-	return per_cpu_ptr(pmu->pmu_cpu_context, 0)->ctx.pmu == pmu;
-}
+#define el0pmu_mmap_count(event)	atomic_read(&(event)->mmap_count)
 #endif
-
-void el0pmu_rotate_now(struct pmu *pmu);
-void el0pmu_unregister_pmu(struct pmu *pmu);
 
 /* All the config words after config1, ORed together. */
 static inline u64 el0pmu_attr_unused_words(const struct perf_event_attr *attr)
@@ -152,6 +110,29 @@ static inline u64 el0pmu_attr_unused_words(const struct perf_event_attr *attr)
 #endif
 	return words;
 }
+
+static inline void el0pmu_attr_clear_unused_words(struct perf_event_attr *attr)
+{
+	attr->config2 = 0;
+#ifdef PERF_ATTR_SIZE_VER8
+	attr->config3 = 0;
+#endif
+#ifdef PERF_ATTR_SIZE_VER9
+	attr->config4 = 0;
+#endif
+}
+
+#ifdef EL0PMU_HAVE_PRIVATE_TASK_STATE
+#define el0pmu_task_state(task)		READ_ONCE((task)->__state)
+#else
+#define el0pmu_task_state(task)		READ_ONCE((task)->state)
+#endif
+
+#ifdef EL0PMU_HAVE_ALLOW_KERNEL
+#define el0pmu_perf_allow_kernel	perf_allow_kernel
+#else
+int el0pmu_perf_allow_kernel(void);
+#endif
 
 #ifndef EL0PMU_HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
@@ -184,6 +165,18 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	bool preempt, struct task_struct *prev, struct task_struct *next
 #endif
 
+#ifdef EL0PMU_HAVE_EXIT_GROUP_DEAD
+#define EL0PMU_EXIT_PROTO		struct task_struct *task, bool group_dead
+#else
+#define EL0PMU_EXIT_PROTO		struct task_struct *task
+#endif
+
+#ifdef EL0PMU_HAVE_WIDE_CLONE_FLAGS
+#define EL0PMU_NEWTASK_PROTO		struct task_struct *child, u64 flags
+#else
+#define EL0PMU_NEWTASK_PROTO		struct task_struct *child, unsigned long flags
+#endif
+
 /* The end of a cross-call. ipi_exit misses the share that the calling CPU runs. */
 #ifdef EL0PMU_HAVE_CSD_TRACEPOINT
 #define EL0PMU_CALL_TRACEPOINT		"csd_function_exit"
@@ -195,8 +188,8 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define EL0PMU_CALL_FUNCTION		NULL
 #endif
 
-#if !defined(EL0PMU_HAVE_CSD_TRACEPOINT) && defined(EL0PMU_HAVE_FSNOTIFY_FLAGS) && \
-	PERF_EVENT_FLAG_USER_READ_CNT && defined(CONFIG_FSNOTIFY)
+#if !defined(EL0PMU_HAVE_CSD_TRACEPOINT) && PERF_EVENT_FLAG_USER_READ_CNT && \
+	defined(CONFIG_FSNOTIFY)
 #define EL0PMU_SYSCTL_NEEDS_LISTENER
 int el0pmu_sysctl_listen(void (*callback)(void));
 void el0pmu_sysctl_unlisten(void);

@@ -2,7 +2,7 @@
 /*
  * Noticing that the running task has written kernel.perf_user_access.
  *
- * The host then clears PMUSERENR_EL0 on every CPU. Before 6.5 no tracepoint
+ * armpmu then clears PMUSERENR_EL0 on every CPU. Before 6.5 no tracepoint
  * fires on the writer's own, so there we listen for writes to procfs. The mark
  * is on the superblock, where it pins nothing and survives a dropped inode.
  */
@@ -13,6 +13,12 @@
 #include "compat.h"
 
 #ifdef EL0PMU_SYSCTL_NEEDS_LISTENER
+#ifdef EL0PMU_HAVE_FSNOTIFY_FLAGS
+#define alloc_group(ops)	fsnotify_alloc_group(ops, 0)
+#else
+#define alloc_group(ops)	fsnotify_alloc_group(ops)
+#endif
+
 static struct fsnotify_group *group;
 static struct fsnotify_mark mark;
 static void (*written)(void);
@@ -49,7 +55,7 @@ int el0pmu_sysctl_listen(void (*callback)(void))
 		return 0;
 
 	written = callback;
-	group = fsnotify_alloc_group(&listener_ops, 0);
+	group = alloc_group(&listener_ops);
 	err = PTR_ERR_OR_ZERO(group);
 	if (err) {
 		group = NULL;

@@ -38,6 +38,41 @@ static void every_reserved_bit_is_refused(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, decode(ATTR(.config = EL0PMU_EVENT_CHAIN), 0), -EINVAL);
 }
 
+static void a_number_that_the_type_register_would_cut_is_refused(struct kunit *test)
+{
+	struct el0pmu_caps caps = caps_with(6, false);
+	struct el0pmu_config config;
+
+	caps.event_max = 0x3ff;
+	KUNIT_EXPECT_EQ(test, decode_on(ATTR(.type = OUR_TYPE, .config = 0x3ff), &caps, false,
+					&config), 0);
+	KUNIT_EXPECT_EQ(test, decode_on(ATTR(.type = OUR_TYPE, .config = 0x8006), &caps, false,
+					&config), -EINVAL);
+}
+
+static void what_armpmu_ignores_can_be_dropped(struct kunit *test)
+{
+	struct rnd_state random = seeded(2);
+	struct el0pmu_caps caps = caps_with(6, false);
+	struct el0pmu_config config;
+	int round;
+
+	for (round = 0; round < ROUNDS; round++) {
+		struct perf_event_attr attr = {
+			.type = PERF_TYPE_RAW,
+			.config = (u64)prandom_u32_state(&random) << 16 | INSTRUCTIONS,
+			.config1 = prandom_u32_state(&random) & ~EL0PMU_THRESHOLD,
+			.config2 = prandom_u32_state(&random),
+		};
+		bool reader = attr.config1 & EL0PMU_RDPMC;
+
+		el0pmu_config_drop_reserved(&attr);
+		KUNIT_ASSERT_EQ(test, decode_on(&attr, &caps, false, &config), 0);
+		KUNIT_ASSERT_EQ(test, config.type & ~ARMV8_PMU_INCLUDE_EL2, INSTRUCTIONS);
+		KUNIT_ASSERT_EQ(test, config.roles, reader ? EL0PMU_READER : 0);
+	}
+}
+
 static void thresholds_need_the_hardware(struct kunit *test)
 {
 	int bit;
@@ -59,14 +94,14 @@ static void thresholds_reach_the_type_register(struct kunit *test)
 	for (control = 0; control < 8; control++) {
 		attr.config1 = 0xabc << 5 | control << 2;
 		KUNIT_ASSERT_EQ(test, decode_on(&attr, &caps, false, &config), 0);
-		KUNIT_EXPECT_EQ(test, config.host_type, control << 61 | 0xabcULL << 32 | 0x11);
+		KUNIT_EXPECT_EQ(test, config.type, control << 61 | 0xabcULL << 32 | 0x11);
 		/* The cycle counter has no threshold. */
 		KUNIT_EXPECT_EQ(test, config.roles, 0);
 	}
 
 	attr.config1 = 7 << 2;
 	KUNIT_ASSERT_EQ(test, decode_on(&attr, &caps, false, &config), 0);
-	KUNIT_EXPECT_EQ(test, config.host_type, 0x11);
+	KUNIT_EXPECT_EQ(test, config.type, 0x11);
 }
 
 static void readers_get_their_roles(struct kunit *test)
@@ -140,8 +175,8 @@ static void filters_count_each_mode_of_each_world_as_asked(struct kunit *test)
 		attr.exclude_guest = !guest;
 		KUNIT_ASSERT_EQ(test, decode_on(&attr, &caps, vhe, &config), 0);
 
-		KUNIT_EXPECT_EQ(test, counts_at(config.host_type, 0), host && user);
-		KUNIT_EXPECT_EQ(test, counts_at(config.host_type, vhe ? 2 : 1), host && kernel);
+		KUNIT_EXPECT_EQ(test, counts_at(config.type, 0), host && user);
+		KUNIT_EXPECT_EQ(test, counts_at(config.type, vhe ? 2 : 1), host && kernel);
 		KUNIT_EXPECT_EQ(test, counts_at(config.guest_type, 0), guest && user);
 		KUNIT_EXPECT_EQ(test, counts_at(config.guest_type, 1), guest && kernel);
 		KUNIT_EXPECT_EQ(test, counts_at(config.guest_type, 2),
@@ -232,6 +267,8 @@ static void an_event_stays_off_a_cluster_that_lacks_it(struct kunit *test)
 
 static struct kunit_case config_cases[] = {
 	KUNIT_CASE(every_reserved_bit_is_refused),
+	KUNIT_CASE(a_number_that_the_type_register_would_cut_is_refused),
+	KUNIT_CASE(what_armpmu_ignores_can_be_dropped),
 	KUNIT_CASE(thresholds_need_the_hardware),
 	KUNIT_CASE(thresholds_reach_the_type_register),
 	KUNIT_CASE(readers_get_their_roles),

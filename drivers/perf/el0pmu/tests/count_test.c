@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "../count.h"
+#include "../hw/count.h"
 #include "testing.h"
 
 /* An event on an imaginary counter, beside the number of events that really happened. */

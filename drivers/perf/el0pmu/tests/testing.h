@@ -6,7 +6,7 @@
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
-#include "../config.h"
+#include "../hw/config.h"
 
 #define INSTRUCTIONS	0x08
 #define ROUNDS		2000

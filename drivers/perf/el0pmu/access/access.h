@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Keeping PMUSERENR_EL0 right for the running task. */
+#ifndef EL0PMU_ACCESS_ACCESS_H
+#define EL0PMU_ACCESS_ACCESS_H
+
+#include "../counters/counters.h"
+#include "../internals/perf_core.h"
+#include "../internals/scheduler.h"
+#include "decide.h"
+
+void el0pmu_access_init(struct el0pmu_cpu *cpu);
+void el0pmu_access_drain(struct el0pmu_cpu *cpu);
+void el0pmu_access_sync_claims(struct el0pmu_cpu *cpu, struct perf_event_context *ctx);
+void el0pmu_access_restore(void);
+void el0pmu_access_review(struct el0pmu_cpu *cpu, bool process_reads);
+void el0pmu_access_revoke(struct perf_event_context *ctx);
+void el0pmu_access_switch_process(struct el0pmu_cpu *cpu, bool process_reads);
+void el0pmu_access_check_after_call(struct el0pmu_cpu *cpu, smp_call_func_t function);
+void el0pmu_access_shut(struct el0pmu_cpu *cpu);
+
+/* The one writer of PMUSERENR_EL0. */
+static __always_inline void el0pmu_access_write(struct el0pmu_cpu *cpu, u32 access)
+{
+	el0pmu_assert_held(cpu);
+	el0pmu_hw_write_access(access);
+	cpu->access.granted = access;
+	cpu->access.stale = false;
+}
+
+static __always_inline u32 el0pmu_access_due(const struct el0pmu_cpu *cpu)
+{
+	return el0pmu_access_decide((struct el0pmu_claims){
+		.owner = cpu->counters.owner,
+		.task = cpu->access.reader,
+		.thread = cpu->counters.lot.running,
+		.process = cpu->access.process_reads,
+		.global = cpu->counters.global,
+		.armpmu = el0pmu_armpmu_counters(cpu) ? cpu->access.armpmu_grant : 0,
+	});
+}
+
+/* NULL while the core switches the task out, or has not switched it in yet. */
+static __always_inline struct perf_event_context *el0pmu_running_context(struct el0pmu_cpu *cpu)
+{
+	struct perf_event_context *ctx = el0pmu_task_context(current);
+
+	if (!ctx || el0pmu_core_is_active(ctx))
+		return ctx;
+
+	/* An NMI can find it inactive while another PMU is rescheduled, and no commit follows. */
+	return ctx == cpu->access.reader && in_nmi() ? ctx : NULL;
+}
+
+/* Gives the running task the access that it should have. This is part of each commit. */
+static __always_inline void el0pmu_access_sync(struct el0pmu_cpu *cpu)
+{
+	struct perf_event_context *ctx = el0pmu_running_context(cpu);
+
+	/* Plain counting has nothing to give or to take back. */
+	if (cpu->access.granted || (ctx && el0pmu_context_may_read(ctx)) || el0pmu_access_due(cpu))
+		el0pmu_access_sync_claims(cpu, ctx);
+}
+
+/*
+ * The short ways for a thread that resumes or parks the lot. Any change in who
+ * has a counter unparks it, so the free counters are still as blank as the last
+ * thread found them. Each returns false if a commit has to decide after all.
+ */
+static __always_inline bool el0pmu_access_open_for_thread(struct el0pmu_cpu *cpu)
+{
+	if (unlikely(el0pmu_in_vcpu_thread()))
+		return false;
+
+	el0pmu_access_write(cpu, EL0PMU_ACCESS_READ);
+	return true;
+}
+
+static __always_inline bool el0pmu_access_close_after_thread(struct el0pmu_cpu *cpu)
+{
+	if (unlikely(cpu->access.reader || cpu->access.process_reads || cpu->counters.global ||
+		     el0pmu_in_vcpu_thread()))
+		return false;
+
+	el0pmu_access_write(cpu, 0);
+	return true;
+}
+
+/* armpmu has just set the register for its own readers. */
+static __always_inline void el0pmu_access_armpmu_wrote(struct el0pmu_cpu *cpu)
+{
+	cpu->access.stale = true;
+	if (unlikely(cpu->counters.global))
+		cpu->access.armpmu_grant = el0pmu_in_vcpu_thread() ? 0 : el0pmu_hw_read_access();
+	else
+		cpu->access.armpmu_grant = 0;
+}
+
+static __always_inline void el0pmu_access_note_interrupt(struct el0pmu_cpu *cpu)
+{
+	cpu->access.interrupted = true;
+}
+
+/* The register has been lost or overwritten, so the next commit is to write it. */
+static inline void el0pmu_access_mark_stale(struct el0pmu_cpu *cpu)
+{
+	cpu->access.stale = true;
+}
+
+#endif /* EL0PMU_ACCESS_ACCESS_H */
