@@ -232,3 +232,14 @@ CASE(without_rdpmc_there_is_no_index, NEED_NOTHING)
 	EXPECT_EQ(EL0PMU_INDEX_NONE, counter_index(&counter));
 	EXPECT_EQ(ACCESS_NONE, el0_access());
 }
+
+/* The type register would drop the high bits, and count some other event. */
+CASE(event_above_the_highest_is_refused, NEED_EL0PMU)
+{
+	u64 highest = file_number(pmu_path("caps/event_max"));
+
+	EXPECT_TRUE(highest == 0x3ff || highest == 0xffff);
+	EXPECT_EQ(EINVAL, open_error(ATTR(highest + 1)));
+	if (machine.counters)
+		EXPECT_EQ(0, open_error(ATTR(highest)));
+}

@@ -30,6 +30,45 @@ CASE(generic_event_follows_its_thread, NEEDS)
 	expect_one_count(_metadata, ATTR(PERF_COUNT_HW_INSTRUCTIONS, .type = PERF_TYPE_HARDWARE));
 }
 
+#define PLAIN(kind, event, ...)	ATTR(event, .type = PERF_TYPE_##kind, .config1 = 0, __VA_ARGS__)
+
+CASE(plain_events_follow_their_thread, NEEDS | NEED_EL0PMU)
+{
+	setting_change(SYSCTL("perf_event_paranoid"), 2);
+	become_nobody();
+	expect_one_count(_metadata, PLAIN(HARDWARE, PERF_COUNT_HW_INSTRUCTIONS));
+	expect_one_count(_metadata, PLAIN(HARDWARE, PERF_COUNT_HW_CPU_CYCLES, .pinned = 1));
+	expect_one_count(_metadata, PLAIN(RAW, INSTRUCTIONS, .inherit = 1, .config2 = 1));
+	EXPECT_EQ(ACCESS_NONE, el0_access());
+}
+
+/* Such a group was on one cluster before, and its member must not count on the other. */
+CASE(member_that_names_a_cluster_keeps_to_it, NEEDS | NEED_HOST)
+{
+	struct counter leader = counter_open(PLAIN(RAW, CYCLES));
+	struct counter member = counter_open_on(HOST_ATTR(INSTRUCTIONS), 0, -1, leader.fd);
+
+	for_each_cpu(cpu) {
+		u64 before;
+
+		move_to(cpu);
+		before = sys_read(&member);
+		spin(WORK);
+		EXPECT_EQ(host_type(cpu) == host_type(machine.cpus[0]),
+			  sys_read(&member) - before >= WORK);
+	}
+}
+
+/* The kernel's driver leaves disabled members out when it checks that a group fits. */
+CASE(plain_group_may_have_spare_disabled_members, NEEDS | NEED_EL0PMU)
+{
+	struct counter leader = counter_open(PLAIN(RAW, INSTRUCTIONS));
+
+	for (unsigned int i = 0; i < machine.capacity; i++)
+		event_open(PLAIN(RAW, INSTRUCTIONS, .disabled = 1), 0, -1, leader.fd);
+	EXPECT_TRUE(keeps_counting(&leader));
+}
+
 CASE(each_cluster_handles_wraps_and_samples, NEEDS | NEED_SAMPLING)
 {
 	struct sampler sampler = sampler_open(ATTR(CYCLES, .sample_period = 25 * PERIOD),

@@ -188,9 +188,52 @@ CASE(alone_serves_plain_events, NEED_ALONE)
 	EXPECT_EQ(ACCESS_NONE, el0_access());
 }
 
-/* perf record falls back to a timer only on certain errors. */
+/* perf record falls back on a timer for the error that it got without the module. */
 CASE(alone_refuses_plain_sampling, NEED_ALONE)
 {
-	EXPECT_EQ(EOPNOTSUPP, open_error(HARDWARE(CPU_CYCLES, .config1 = 0,
-						  .sample_period = PERIOD)));
+	EXPECT_EQ(ENOENT, open_error(HARDWARE(CPU_CYCLES, .config1 = 0, .sample_period = PERIOD)));
+}
+
+CASE(alone_answers_to_the_kernel_drivers_name, NEED_ALONE)
+{
+	unsigned int type = file_number(PMU_DEVICES "/armv8_pmuv3/type");
+
+	EXPECT_STREQ("event=0x0011", file_text(PMU_DEVICES "/armv8_pmuv3/events/cpu_cycles"));
+	expect_served(_metadata, ATTR(machine.work, .type = type));
+}
+
+/* These are PAPI's attributes, but any reader may have them. */
+CASE(protocol_holds_after_a_reset_and_a_rewind, NEED_COUNTERS)
+{
+	struct counter counter = counter_open(RAW(INSTRUCTIONS, .pinned = 1,
+						  .read_format = PERF_FORMAT_GROUP));
+	u64 before;
+
+	spin(WORK);
+	counter_reset(&counter);
+	spin(2400 * MILLION);
+	before = el0_read(&counter);
+	EXPECT_TRUE(count_matches(INSTRUCTIONS, before, 2400 * MILLION));
+	spin(WORK);
+	EXPECT_TRUE(count_matches(INSTRUCTIONS, el0_read(&counter) - before, WORK));
+}
+
+/* A reader on another CPU would get a wrong count, and the kernel's driver refuses too. */
+CASE(per_cpu_reader_has_to_name_el0pmu, NEED_EL0PMU)
+{
+	struct counter counter = { event_try(RAW(CYCLES), -1, machine.cpus[0], -1) };
+	bool bit_is_ignored = machine_has(NEED_HOST) && !machine_has(NEED_HOST_RDPMC);
+
+	EXPECT_TRUE(bit_is_ignored ? !is_ours(&counter) : counter.fd == -EINVAL);
+	EXPECT_EQ(ACCESS_NONE, el0_access());
+}
+
+CASE(member_may_name_the_kernels_driver, NEED_HOST | NEED_HOST_RDPMC | NEED_COUNTERS)
+{
+	struct counter leader = counter_open(HARDWARE(CPU_CYCLES));
+	struct counter member = counter_open_on(HOST_ATTR(INSTRUCTIONS, .config2 = 1), 0, -1,
+						leader.fd);
+
+	EXPECT_TRUE(is_ours(&leader));
+	EXPECT_TRUE(keeps_counting(&member));
 }

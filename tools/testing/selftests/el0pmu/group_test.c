@@ -44,7 +44,7 @@ CASE(group_of_cycles_may_use_every_counter, NEED_NOTHING)
 
 CASE(software_leader_takes_no_counter, NEED_NOTHING)
 {
-	expect_limit(_metadata, SOFTWARE_ATTR(), ATTR(CYCLES), machine.counters + 1);
+	expect_limit(_metadata, SOFTWARE_ATTR(), ATTR(CYCLES), machine.capacity);
 }
 
 CASE(event_without_a_counter_is_refused, NEED_NOTHING)

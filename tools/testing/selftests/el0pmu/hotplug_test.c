@@ -45,6 +45,19 @@ CASE(cpu_works_after_it_returns, NEED_HOTPLUG)
 	expect_cpu_works(_metadata, machine.cpus[1]);
 }
 
+/* The thread leaves its counters parked on the CPU, which then forgets them. */
+CASE(set_is_pushed_off_its_cpu_and_returns, NEED_HOTPLUG | NEED_EL0PMU)
+{
+	struct thread_set set = thread_set_open(machine.capacity);
+
+	move_to(machine.cpus[1]);
+	spin(WORK);
+	cycle_cpu(machine.cpus[1]);
+	move_to(machine.cpus[1]);
+	spin(PAST_2_32);
+	EXPECT_TRUE(thread_set_has_counted(&set, WORK + PAST_2_32));
+}
+
 CASE(reader_is_pushed_off_its_cpu, NEED_HOTPLUG)
 {
 	struct counter counter = counter_open(ATTR(machine.work));

@@ -207,6 +207,15 @@ CASE(vcpu_thread_keeps_its_access_to_itself, NEEDS)
 	EXPECT_TRUE(keeps_counting(&counter));
 }
 
+CASE(vcpu_thread_with_a_set, NEEDS | NEED_EL0PMU)
+{
+	struct thread_set set = thread_set_open(2);
+
+	expect_access_stays_put(_metadata, ACCESS_READ, ACCESS_NONE);
+	EXPECT_TRUE(thread_set_keeps_counting(&set));
+	EXPECT_EQ(0, set.view->losses);
+}
+
 CASE(vcpu_thread_with_perf_record_too, NEEDS | NEED_HOST | NEED_SAMPLING)
 {
 	counter_open(ATTR(INSTRUCTIONS));

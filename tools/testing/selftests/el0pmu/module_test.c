@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Loading and unloading. Before Linux 6.2 a task may hold on to the module for
- * as long as it lives, so the events that come before an unload are children's.
- */
+/* Loading and unloading. */
 #include <sys/klog.h>
 
 #include "lib/suite.h"
+
+#define TASK_CLOCK	ATTR(PERF_COUNT_SW_TASK_CLOCK, .type = PERF_TYPE_SOFTWARE)
 
 static void count_in_a_child(void)
 {
@@ -131,6 +130,69 @@ CASE(unload_after_inheritance_by_a_sleeping_task, NEED_RELOAD)
 		_exit(!peer_finish(&heir));
 	}
 	expect_sleeper_survives(_metadata, &peer);
+}
+
+/* The core makes the task's context for the leader's PMU before it refuses the member. */
+CASE(unload_after_a_software_member_on_the_wrong_task, NEED_RELOAD)
+{
+	struct peer peer;
+	int leader;
+
+	if (peer_fork(&peer))
+		sleep_then_use_perf(&peer);
+	leader = event_open(ATTR(CYCLES), 0, -1, -1);
+	EXPECT_EQ(-EINVAL, event_try(TASK_CLOCK, peer.pid, -1, leader));
+	close(leader);
+	expect_sleeper_survives(_metadata, &peer);
+}
+
+/* Between children with the same inherited events, the core swaps whole contexts. */
+CASE(unload_after_contexts_were_swapped, NEED_RELOAD)
+{
+	int fd = event_open(ATTR(CYCLES, .config1 = 0, .inherit = 1), 0, -1, -1);
+	struct peer peers[3];
+
+	for (size_t i = 0; i < ARRAY_SIZE(peers); i++) {
+		if (!peer_fork(&peers[i]))
+			continue;
+		close(fd);
+		peer_turn(&peers[i]);
+		for (int turn = 0; turn < 5 + (int)i; turn++)
+			sched_yield();
+		sleep_then_use_perf(&peers[i]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(peers); i++)
+		peer_wake(&peers[i]);
+	sleep_ms(20);
+	close(fd);
+	module_unload();
+	for (size_t i = 0; i < ARRAY_SIZE(peers); i++)
+		EXPECT_TRUE(peer_finish(&peers[i]));
+}
+
+/* From 6.2, a software event stays on the list of the PMU whose group it was in. */
+CASE(software_event_outlives_its_group, NEED_RELOAD)
+{
+	for (int software_leads = 0; software_leads <= 1; software_leads++) {
+		int leader = event_open(software_leads ? TASK_CLOCK : ATTR(CYCLES), 0, -1, -1);
+		int member = event_open(software_leads ? ATTR(CYCLES) : TASK_CLOCK, 0, -1, leader);
+		struct counter clock = { software_leads ? leader : member };
+		bool unloaded;
+		u64 before;
+
+		close(software_leads ? member : leader);
+		sleep_ms(20);
+		unloaded = !module_try_unload();
+		before = sys_read(&clock);
+		sleep_ms(20);
+		spin(WORK);
+		EXPECT_GT(sys_read(&clock), before);
+
+		counter_close(&clock);
+		if (!unloaded)
+			module_unload();
+		module_load("");
+	}
 }
 
 /* Here the context was made for el0pmu, and lives on for the kernel's event. */

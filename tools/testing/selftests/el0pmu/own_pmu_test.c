@@ -220,12 +220,17 @@ CASE(vandal_raises_no_interrupt, NEED_EL0PMU | NEED_SAMPLING)
 /* These cannot run while the task owns the PMU, and must not pretend to. */
 CASE(vandals_other_events_get_no_false_counts, NEED_HOST)
 {
-	struct counter before = counter_open(HOST_ATTR(machine.work)), ours, theirs;
+	struct counter before = counter_open(HOST_ATTR(machine.work));
+	struct counter ours = counter_open(ATTR(machine.work, .config1 = 0, .disabled = 1));
+	struct counter theirs = counter_open(HOST_ATTR(machine.work, .disabled = 1));
 
 	counter_open(OWN_PMU_ATTR());
+	/* A new event could only read as 0. */
+	EXPECT_EQ(EBUSY, open_error(ATTR(machine.work, .config1 = 0)));
+	EXPECT_EQ(EBUSY, open_error(HOST_ATTR(machine.work)));
 	counter_reset(&before);
-	ours = counter_open(ATTR(machine.work, .config1 = 0));
-	theirs = counter_open(HOST_ATTR(machine.work));
+	counter_enable(&ours);
+	counter_enable(&theirs);
 	for (unsigned int round = 0; round < VANDAL_TURNS; round++) {
 		el0_scribble(round);
 		sleep_ms(1);

@@ -172,3 +172,37 @@ CASE(running_thread_follows_mmap_and_munmap, NEED_EL0PMU | NEED_SMP)
 	stage_reach(&stage, UNMAPPED);
 	thread_join(thread);
 }
+
+/* Older kernels tell the driver of this mapping, and never of its end. */
+CASE(failed_mmap_gives_no_access, NEED_EL0PMU)
+{
+	struct counter counter = open_here();
+
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, counter.fd, 0));
+	EXPECT_EQ(ACCESS_READ, el0_access());
+	counter_unmap(&counter);
+	EXPECT_EQ(ACCESS_NONE, el0_access());
+}
+
+/* DPDK reads like this, and a switch can come between its choice of a counter and the read. */
+CASE(read_through_the_selector_is_retried, NEED_EL0PMU | NEED_COUNTERS)
+{
+	struct counter counter;
+	unsigned int sequence;
+	struct peer peer;
+
+	if (peer_fork(&peer)) {
+		counter = open_here();
+		peer_turn(&peer);
+		write_sysreg(pmselr_el0, counter_index(&counter) - 1);
+		peer_turn(&peer);
+		_exit(0);
+	}
+	counter = open_here();
+	sequence = __atomic_load_n(&counter.page->lock, __ATOMIC_ACQUIRE);
+	write_sysreg(pmselr_el0, counter_index(&counter) - 1);
+	peer_turn(&peer);
+	EXPECT_NE(counter_index(&counter) - 1, read_sysreg(pmselr_el0));
+	EXPECT_NE(sequence, __atomic_load_n(&counter.page->lock, __ATOMIC_ACQUIRE));
+	EXPECT_TRUE(peer_finish(&peer));
+}

@@ -2,6 +2,7 @@
 /* Who may ask for EL0 access. */
 #include <grp.h>
 #include <linux/capability.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -31,13 +32,23 @@ static void drop_privileges(gid_t supplementary, unsigned int kept_capability)
 static void expect_permitted(METADATA)
 {
 	struct counter counter = counter_open(ATTR(machine.work));
+	struct thread_set set;
 
 	EXPECT_TRUE(keeps_counting(&counter));
 	counter_close(&counter);
+
+	set = thread_set_open(1);
+	EXPECT_TRUE(thread_set_keeps_counting(&set));
+	thread_set_close(&set);
 }
 
 static void expect_refused(METADATA)
 {
+	struct thread_set set = thread_set_prepare(1);
+
+	EXPECT_EQ(EACCES, thread_set_try(&set));
+	EXPECT_EQ(EACCES, device_try(EL0PMU_IOC_BARE_CYCLES, EL0PMU_COUNT_USER));
+	EXPECT_EQ(EACCES, device_try(EL0PMU_IOC_OWN_PMU, EL0PMU_COUNT_USER));
 	EXPECT_EQ(EACCES, open_error(ATTR(CYCLES)));
 	EXPECT_EQ(EACCES, open_error(RUN_ATTR()));
 	EXPECT_EQ(EACCES, open_error(OWN_PMU_ATTR()));
@@ -100,6 +111,37 @@ CASE(group_cannot_own_the_pmu, NEED_EL0PMU)
 	setting_change(ACCESS_GID, READERS_GID);
 	drop_privileges(READERS_GID, UNRELATED);
 	EXPECT_EQ(EACCES, open_error(OWN_PMU_ATTR()));
+	EXPECT_EQ(EACCES, device_try(EL0PMU_IOC_OWN_PMU, EL0PMU_COUNT_USER));
+}
+
+CASE(device_asks_what_perf_does_for_the_kernel, NEED_EL0PMU)
+{
+	setting_change(ACCESS_GID, READERS_GID);
+	for (int level = 1; level <= 3; level++) {
+		struct thread_set user = thread_set_prepare(1), kernel = thread_set_prepare(1);
+		struct peer peer;
+
+		if (peer_fork(&peer)) {
+			drop_privileges(READERS_GID, UNRELATED);
+			peer_turn(&peer);
+			kernel.request.events[0].modes = EL0PMU_COUNT_KERNEL;
+			REQUIRE(!thread_set_try(&user) && thread_set_keeps_counting(&user));
+			thread_set_close(&user);
+			_exit(thread_set_try(&kernel) != (level < 2 ? 0 : EACCES));
+		}
+		setting_change(SYSCTL("perf_event_paranoid"), level);
+		EXPECT_TRUE(peer_finish(&peer));
+	}
+}
+
+CASE(a_passed_descriptor_gives_no_permission, NEED_EL0PMU)
+{
+	struct thread_set set = thread_set_prepare(1);
+	int fd = device_open();
+
+	drop_privileges(NOBODY, UNRELATED);
+	EXPECT_EQ(-1, ioctl(fd, EL0PMU_IOC_OPEN, &set.request));
+	EXPECT_EQ(EACCES, errno);
 }
 
 CASE(group_can_be_withdrawn, NEED_EL0PMU)

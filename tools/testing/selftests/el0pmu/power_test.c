@@ -113,6 +113,40 @@ static void expect_bare_cycles_survive(METADATA, void (*power_down)(void))
 	EXPECT_LT(before, el0_cycles());
 }
 
+static void expect_thread_counters_survive(METADATA, void (*power_down)(void))
+{
+	struct thread_set set = thread_set_open(machine.capacity);
+
+	spin(WORK);
+	power_down();
+	spin(2 * PAST_2_32);
+	EXPECT_TRUE(thread_set_has_counted(&set, WORK + 2 * PAST_2_32));
+	thread_set_close(&set);
+
+	for (int whole = 0; whole <= 1; whole++) {
+		loan_take(whole ? EL0PMU_IOC_OWN_PMU : EL0PMU_IOC_BARE_CYCLES);
+		spin(WORK);
+		power_down();
+		spin(WORK);
+		EXPECT_TRUE(count_matches(CYCLES, el0_cycles(), 2 * WORK));
+	}
+}
+
+CASE(thread_counters_survive_idle, NEED_DEEP_IDLE | NEED_EL0PMU)
+{
+	expect_thread_counters_survive(_metadata, nap_deeply);
+}
+
+CASE(thread_counters_survive_a_power_cycle, NEED_SCRAMBLER | NEED_EL0PMU)
+{
+	expect_thread_counters_survive(_metadata, lose_power);
+}
+
+CASE(thread_counters_survive_suspend, NEED_SUSPEND | NEED_EL0PMU)
+{
+	expect_thread_counters_survive(_metadata, suspend);
+}
+
 CASE(readers_survive_idle, NEED_DEEP_IDLE)
 {
 	expect_readers_survive(_metadata, nap_deeply);

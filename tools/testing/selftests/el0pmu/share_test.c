@@ -316,3 +316,46 @@ CASE(watchdog_gets_a_counter, NEED_HOST | NEED_WATCHDOG | NEED_COUNTERS)
 	spin(PAST_2_32);
 	EXPECT_TRUE(has_counted(&set.at[0], PAST_2_32));
 }
+
+/* Some kernels list a child's copy of such a group under the software PMU. */
+static void expect_true_times_in_a_child(METADATA, struct perf_event_attr *member,
+					 struct perf_event_attr *pinned)
+{
+	int leader = event_open(ATTR(PERF_COUNT_SW_TASK_CLOCK, .type = PERF_TYPE_SOFTWARE,
+				     .inherit = 1), 0, -1, -1);
+	struct counter_set group = {};
+	struct reading reading;
+	pid_t pid;
+
+	while (group.size < machine.counters)
+		group.at[group.size++] = counter_open_on(member, 0, -1, leader);
+	pid = child_fork();
+	if (!pid) {
+		struct counter rival;
+
+		spin(5 * WORK);
+		rival = counter_open_in(pinned, THIS_CPU, -1);
+		spin(20 * WORK);
+		REQUIRE(has_counted(&rival, 20 * WORK));
+		counter_close(&rival);
+		spin(5 * WORK);
+		_exit(0);
+	}
+	EXPECT_EQ(0, child_status(pid));
+
+	/* An instruction is a nanosecond, and the kernel has a share of the running time. */
+	reading = sys_reading(&group.at[0]);
+	EXPECT_GE(reading.count, 5 * WORK);
+	EXPECT_GT(reading.count, reading.running / 2);
+	EXPECT_GE(reading.enabled - reading.running, 20 * WORK);
+	counter_set_close(&group);
+	close(leader);
+}
+
+CASE(inherited_group_with_a_software_leader_yields, NEED_HOST | NEED_COUNTERS | NEED_EXACT)
+{
+	expect_true_times_in_a_child(_metadata, ATTR(INSTRUCTIONS, .config1 = 0, .inherit = 1),
+				     HOST_ATTR(INSTRUCTIONS, .pinned = 1));
+	expect_true_times_in_a_child(_metadata, HOST_ATTR(INSTRUCTIONS, .inherit = 1),
+				     ATTR(INSTRUCTIONS, .config1 = 0, .pinned = 1));
+}

@@ -81,7 +81,7 @@ static void set_global_cycles(bool on)
 
 static void toggle_a_cpu(void)
 {
-	int cpu = machine.cpus[1 + random_below(machine.nr_cpus - 1)];
+	int cpu = machine.cpus[1 + stress_below(machine.nr_cpus - 1)];
 
 	stress->hotplugs++;
 	cpu_set_online(cpu, next_offline_cpu(cpu - 1) == cpu);
@@ -89,14 +89,14 @@ static void toggle_a_cpu(void)
 
 static void disturb(void)
 {
-	unsigned int choice = random_below(8);
+	unsigned int choice = stress_below(8);
 
 	if (choice == 0 && machine_has(NEED_HOTPLUG))
 		toggle_a_cpu();
 	else if (choice == 1 && machine_has(NEED_SYSCTL))
 		setting_change(USER_ACCESS, 0);
 	else if (choice == 2)
-		set_global_cycles(!random_below(3));
+		set_global_cycles(!stress_below(3));
 }
 
 /* Returns how many children have ended, all of them well. */

@@ -38,19 +38,19 @@ static struct slot {
 /* An onlooker uses the kernel's driver alone, and so lives through every unload. */
 static bool is_onlooker;
 
-unsigned int random_below(unsigned int limit)
+unsigned int stress_below(unsigned int limit)
 {
 	return lrand48() % limit;
 }
 
 static bool one_in(unsigned int n)
 {
-	return !random_below(n);
+	return !stress_below(n);
 }
 
 static int random_cpu(void)
 {
-	return machine.cpus[random_below(machine.nr_cpus)];
+	return machine.cpus[stress_below(machine.nr_cpus)];
 }
 
 static bool is_reader(struct slot *slot)
@@ -212,7 +212,7 @@ static void choose_driver(struct slot *slot, struct slot *leader)
 		slot->attr.config1 = 0;
 	} else if (one_in(4)) {
 		slot->attr.config1 = 0;
-	} else if (!leader && one_in(4)) {
+	} else if (!leader && !slot->per_cpu && one_in(4)) {
 		slot->attr.type = PERF_TYPE_RAW;
 	}
 	if (ours && one_in(2))
@@ -221,7 +221,7 @@ static void choose_driver(struct slot *slot, struct slot *leader)
 
 static struct slot *choose_leader(void)
 {
-	struct slot *slot = &slots[random_below(NR_SLOTS)];
+	struct slot *slot = &slots[stress_below(NR_SLOTS)];
 
 	/*
 	 * A member that joins a leader whose CPU has been offline is left with a dangling
@@ -265,7 +265,7 @@ static void open_slot(struct slot *slot)
 	slot->cpu = leader ? leader->cpu : slot->per_cpu || one_in(8) ? random_cpu() : -1;
 	slot->attr.inherit = leader ? leader->attr.inherit : slot->cpu < 0 && one_in(4);
 	if (machine_has(NEED_SAMPLING) && one_in(6))
-		slot->attr.sample_period = MILLION / 2 + random_below(MILLION);
+		slot->attr.sample_period = MILLION / 2 + stress_below(MILLION);
 	choose_driver(slot, leader);
 
 	fd = event_try(&slot->attr, slot->per_cpu ? -1 : 0, slot->cpu,
@@ -318,7 +318,7 @@ static void reset(struct slot *slot)
 
 static void change_period(struct slot *slot)
 {
-	u64 period = MILLION / 2 + random_below(MILLION);
+	u64 period = MILLION / 2 + stress_below(MILLION);
 
 	if (slot->attr.sample_period)
 		counter_ioctl(&slot->counter, PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
@@ -365,12 +365,12 @@ static void pause_briefly(struct slot *unused)
 	if (one_in(2))
 		sched_yield();
 	else
-		usleep(random_below(200));
+		usleep(stress_below(200));
 }
 
 static u64 sparse_bits(void)
 {
-	return one_in(4) ? BIT(random_below(64)) : 0;
+	return one_in(4) ? BIT(stress_below(64)) : 0;
 }
 
 /* Anything may be refused. What is accepted must go again without a trace. */
@@ -384,9 +384,9 @@ static void open_nonsense(struct slot *unused)
 	struct perf_event_attr *attr;
 	int fd;
 
-	attr = ATTR(random_below(0x40) | sparse_bits(),
-		    .type = one_in(2) ? machine.type : types[random_below(3)],
-		    .config1 = random_below(4) | sparse_bits(), .config2 = sparse_bits(),
+	attr = ATTR(stress_below(0x40) | sparse_bits(),
+		    .type = one_in(2) ? machine.type : types[stress_below(3)],
+		    .config1 = stress_below(4) | sparse_bits(), .config2 = sparse_bits(),
 		    .sample_period = one_in(4) ? MILLION | sparse_bits() : 0,
 		    .sample_type = sparse_bits(), .precise_ip = one_in(8),
 		    .disabled = one_in(2), .inherit = one_in(2), .exclusive = one_in(8),
@@ -418,7 +418,7 @@ static void use_bare_registers(bool own_pmu)
 	if (after <= before && stress->check_counts)
 		fail("PMCCNTR_EL0 went from %llu to %llu, own_pmu %d", before, after, own_pmu);
 	if (own_pmu)
-		el0_scribble(random_below(12));
+		el0_scribble(stress_below(12));
 	pause_briefly(NULL);
 }
 
@@ -465,9 +465,9 @@ static const struct operation {
 static void operate(void)
 {
 	const struct operation *operation = operations;
-	struct slot *slot = &slots[random_below(is_onlooker ? 2 : NR_SLOTS)];
+	struct slot *slot = &slots[stress_below(is_onlooker ? 2 : NR_SLOTS)];
 
-	for (unsigned int pick = random_below(1000); pick >= operation->weight; operation++)
+	for (unsigned int pick = stress_below(1000); pick >= operation->weight; operation++)
 		pick -= operation->weight;
 
 	if (operation->needs == OPEN_SLOT && !slot->is_open)

@@ -28,7 +28,7 @@ struct stress {
 
 extern struct stress *stress;
 
-unsigned int random_below(unsigned int limit);
+unsigned int stress_below(unsigned int limit);
 
 _Noreturn void worker_run(u64 operations);
 _Noreturn void onlooker_run(void);

@@ -167,11 +167,15 @@ RDTSC = Case(
     "DPDK rte_rdtsc", "dpdk-rdtsc", [keeps_time, at_el0], "with_global_cycles", kernel_fault=SIGILL
 )
 PAPI_READ = papi("PAPI_read", "read PAPI_TOT_INS")
+# After a reset PAPI leaves the page's protocol, and so misreads any driver's 32-bit counter.
+PAPI_RESETS = [
+    papi("PAPI_accum", "accum PAPI_TOT_INS", r"sum of short runs: counted 1073\d{6} "),
+    papi("PAPI_reset", "reset PAPI_TOT_INS", r"long run: counted 1073\d{6} "),
+]
 PAPI = [
     PAPI_READ,
-    papi("PAPI_accum", "accum PAPI_TOT_INS", r"sum of short runs: counted 1073\d{6} "),
     papi("PAPI_accum of cycles", "accum PAPI_TOT_CYC", r"sum of short runs: counted 1073\d{6} "),
-    papi("PAPI_reset", "reset PAPI_TOT_INS", r"long run: counted 1073\d{6} "),
+    *PAPI_RESETS,
 ]
 CPUCYCLES = Case("libcpucycles", "cpucycles", [*READER, on_the_pmu])
 THREADS = Case(
@@ -269,7 +273,15 @@ def run(t: Tester, machine: Machine, cases: Sequence[Case], driver: bool) -> lis
     return [fetch(case.name, str(number)) for number, case in enumerate(cases)]
 
 
+def as_the_manual_advises(case: Case, machine: Machine) -> Case:
+    if case not in PAPI_RESETS or machine.cpu == WIDE:
+        return case
+    judges = [exact, partial(reads_with, 1)]
+    return replace(case, name=f"{case.name} with perf_user_access=0", user_access=0, judges=judges)
+
+
 def with_el0pmu(machine: Machine, cases: Sequence[Case], t: Tester) -> None:
+    cases = [as_the_manual_advises(case, machine) for case in cases]
     for case, output in zip(cases, run(t, machine, cases, driver=True), strict=True):
         faults = case.faults(output)
         t.check(case.name, not faults, "\n".join([*faults, output]))

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The kselftests, on each kernel and each kind of machine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +13,10 @@ A53 = "cortex-a53"
 TIMEOUT = 3600
 
 # The programs with cases that need a second CPU, and those that a second CPU can upset.
-SMP_PROGRAMS = "access count global_cycles hotplug module own_pmu percpu raw_cycles stress"
+SMP_PROGRAMS = (
+    "access count device global_cycles hotplug loan module own_pmu percpu raw_cycles stress thread"
+)
+CLUSTER_PROGRAMS = "cluster count hotplug raw_cycles stress thread"
 
 # What the kernel's own driver gets wrong, by program. That it fails these
 # cases, and passes the ordinary ones, shows that the cases can tell.
@@ -40,9 +43,11 @@ KERNEL_FAULTS = {
 }
 
 
-def run(machine: Machine, features: str, programs: str, t: Tester) -> None:
+def run(
+    machine: Machine, features: str, programs: str, t: Tester, driver_options: Sequence[str] = ()
+) -> None:
     """Run the cases that apply, on a machine that must have these features."""
-    contents = selftests()
+    contents = replace(selftests(), driver_options=driver_options)
     command = f"/selftests/run.sh --module /el0pmu.ko --applicable --require {features} {programs}"
     if "scrambler" in features:
         contents = replace(contents, modules=[SCRAMBLER])
@@ -94,7 +99,7 @@ def version_jobs(kernel: str) -> Iterator[Job]:
     # Debian's 5.10 has no PSCI idle driver, so there the scrambler calls the notifiers itself.
     power = "scrambler" if kernel == "5.10" else "deep-idle,scrambler"
     machines = [
-        ("clusters", clusters, "clusters,reload", "cluster count hotplug raw_cycles stress", quick),
+        ("clusters", clusters, "clusters,reload", CLUSTER_PROGRAMS, quick),
         ("late-cpus", replace(two, append="maxcpus=1"), "late-cpus", "hotplug", quick),
         ("late-cluster", replace(clusters, append="maxcpus=1"), "late-cpus", "hotplug", False),
         ("alone", alone, "alone,exact,no-sampling", "", quick),
@@ -119,10 +124,22 @@ def jobs() -> Iterator[Job]:
     one = Machine(cpu=A53)
     nmi = replace(one, kernel="debug", append="irqchip.gicv3_pseudo_nmi=1")
     yield job("no-irq", replace(one, pmu_node="no-irq"), "no-sampling,exact")
+    dead = replace(one, pmu_node="dead-irq")
+    yield job("dead-irq", dead, "host,no-sampling,exact", "count thread wrap", quick=True)
+    yield job("xen", Machine(xen=True), "no-pmu", "module", quick=True)
+    yield job("kvm-5.10-no-pmu", Machine(kvm_host="5.10", guest_pmu=False), "no-pmu", "module")
+    yield job("smt", Machine("7.3", threads=2), "host,counters", "count device group loan thread")
+    yield job("olympus", Machine("7.3", "max,midr=0x4e0f0100"), "host,counters,exact")
+    # This builds the module as for a kernel without KVM, which has no preempt notifiers.
+    by_probe = ["KCFLAGS=-DEL0PMU_WITHOUT_NOTIFIERS"]
+    for name, machine in [("exact", one), ("smp", replace(one, kernel="debug", smp=2))]:
+        test = partial(run, machine, "host", "device loan thread", driver_options=by_probe)
+        yield Job(f"no-notifiers-{name}", test, quick=False)
     yield job("0-counters", replace(one, counters=0), "el0pmu,exact")
     yield job("2-counters", replace(one, counters=2), "counters,exact")
     yield job("no-pmu", Machine(cpu="max,pmu=off"), "no-pmu", "module")
     yield job("acpi", Machine(smp=2, acpi=True), "host,sampling", "count hotplug sample share")
-    yield job("in-kvm", Machine(in_kvm=True), "host,counters", "access count group permission")
+    guest = Machine(in_kvm=True)
+    yield job("in-kvm", guest, "host,counters", "access count group permission thread")
     yield job("pseudo-nmi", nmi, "host,watchdog,exact")
     yield job("pseudo-nmi-smp", replace(nmi, smp=2), "host,watchdog,hotplug", SMP_PROGRAMS)

@@ -96,7 +96,7 @@ void counter_set_open(struct counter_set *set, struct perf_event_attr *attr, enu
 	struct perf_event_attr each = *attr;
 	int leader = -1;
 
-	set->size = machine.counters + 1;
+	set->size = machine.capacity;
 	for (unsigned int i = 0; i < set->size; i++) {
 		each.config = i < machine.counters ? machine.work : CYCLES;
 		set->at[i] = counter_open_in(&each, scope, leader);

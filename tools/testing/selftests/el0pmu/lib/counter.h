@@ -20,7 +20,7 @@
 #define HOST_ATTR(event, ...) \
 	ATTR(event, .type = host_type(sched_getcpu()), .config1 = 0, __VA_ARGS__)
 
-/* The events of `el0pmu run` and of `el0pmu run --own-pmu`. */
+/* The two events that serve a bare mrs. */
 #define RUN_ATTR(...) \
 	ATTR(CYCLES, .config1 = EL0PMU_LONG | EL0PMU_RDPMC, .inherit = 1, .pinned = 1, __VA_ARGS__)
 #define OWN_PMU_ATTR(...) \

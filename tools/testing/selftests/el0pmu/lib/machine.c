@@ -74,11 +74,20 @@ static bool cpu_list_has(const char *list, int cpu)
 	return false;
 }
 
+static bool is_alone(void)
+{
+	return is_el0pmu() && !strcmp(file_text(pmu_path("caps/host")), "none");
+}
+
 /* The attr.type of the kernel's PMUv3 driver on @cpu, or -1. */
 int host_type(int cpu)
 {
 	glob_t found = {};
 	int type = -1;
+
+	/* Where that driver has no PMU, el0pmu takes its name. */
+	if (file_exists(pmu_path("type")) && is_alone())
+		return -1;
 
 	glob(PMU_DEVICES "/armv[89]*", 0, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++)
@@ -151,11 +160,6 @@ static unsigned int largest_group(void)
 	return size;
 }
 
-static bool is_alone(void)
-{
-	return is_el0pmu() && !strcmp(file_text(pmu_path("caps/host")), "none");
-}
-
 static bool host_has_rdpmc(void)
 {
 	glob_t found = {};
@@ -215,11 +219,13 @@ static bool probe_feature(unsigned int feature)
 	case FEATURE_HOST:
 		return is_el0pmu() && !is_alone();
 	case FEATURE_HOST_RDPMC:
-		return host_has_rdpmc();
+		return !is_alone() && host_has_rdpmc();
 	case FEATURE_ALONE:
 		return is_alone();
 	case FEATURE_COUNTERS:
 		return machine.counters >= 2 && machine.work == INSTRUCTIONS;
+	case FEATURE_CYCLE_COUNTER:
+		return machine.capacity > machine.counters;
 	case FEATURE_EXACT:
 		return machine.icount && sysconf(_SC_NPROCESSORS_ONLN) == 1;
 	case FEATURE_SAMPLING:
@@ -253,6 +259,8 @@ static bool probe_feature(unsigned int feature)
 		       file_exists("/sys/class/rtc/rtc0/wakealarm");
 	case FEATURE_USERNS:
 		return file_exists("/proc/self/ns/user");
+	case FEATURE_CGROUPS:
+		return file_exists("/proc/cgroups") && file_mentions("/proc/cgroups", "perf_event");
 	case FEATURE_AARCH32:
 		return aarch32_works();
 	case FEATURE_KVM:
@@ -273,6 +281,8 @@ static void probe_pmu(void)
 {
 	machine_refresh();
 	machine.counters = is_el0pmu() ? file_number(pmu_path("caps/counters")) : largest_group();
+	machine.capacity = machine.counters +
+			   (!is_el0pmu() || file_number(pmu_path("caps/cycle_counter")));
 	machine.work = CYCLES;
 	if (machine.counters && file_exists(alias_path(INSTRUCTIONS)))
 		machine.work = INSTRUCTIONS;
@@ -298,7 +308,8 @@ void machine_probe(unsigned int wanted)
 	if (file_exists(pmu_path("type")))
 		probe_pmu();
 
-	wanted |= NEED_PMU | NEED_EL0PMU | NEED_HOST | NEED_EXACT | NEED_SAMPLING;
+	wanted |= NEED_PMU | NEED_EL0PMU | NEED_HOST | NEED_EXACT | NEED_SAMPLING |
+		  NEED_CYCLE_COUNTER;
 	for (unsigned int feature = 0; feature < NR_FEATURES; feature++) {
 		if (!(wanted & BIT(feature)) && !is_required(feature))
 			continue;

@@ -31,6 +31,7 @@ enum { EL0PMU_COMMON_EVENTS(EVENT_NUMBER) };
 	X(ALONE, "alone", "el0pmu without the kernel's driver")				\
 	X(NO_PMU, "no-pmu", "a machine without a PMU, and --require no-pmu")		\
 	X(COUNTERS, "counters", "two event counters that count instructions")		\
+	X(CYCLE_COUNTER, "cycle-counter", "a cycle counter that is not avoided")	\
 	X(EXACT, "exact", "QEMU with -icount shift=0 and one CPU")			\
 	X(SAMPLING, "sampling", "the PMU's interrupt")					\
 	X(NO_SAMPLING, "no-sampling", "a PMU without an interrupt")			\
@@ -46,6 +47,7 @@ enum { EL0PMU_COMMON_EVENTS(EVENT_NUMBER) };
 	X(SCRAMBLER, "scrambler", "el0pmu_scramble.ko")					\
 	X(SUSPEND, "suspend", "an RTC that wakes the machine, and --require suspend")	\
 	X(USERNS, "userns", "user namespaces")						\
+	X(CGROUPS, "cgroups", "perf events for cgroups")				\
 	X(AARCH32, "aarch32", "32-bit tasks")						\
 	X(KVM, "kvm", "/dev/kvm with a virtual PMU")
 
@@ -61,6 +63,7 @@ enum { NEED_NOTHING, FEATURES(FEATURE_MASK) };
  * @module: the path of el0pmu.ko, or NULL
  * @type: the PMU's attr.type
  * @counters: event counters, without the cycle counter
+ * @capacity: the most events that run at once: @counters, and mostly one for cycles
  * @work: the event that best measures spin(): instructions, or else cycles
  * @icount: QEMU runs one instruction in each cycle and each nanosecond
  * @features: the NEED_* that are met, among those that were asked about
@@ -72,6 +75,7 @@ struct machine {
 	const char *module;
 	unsigned int type;
 	unsigned int counters;
+	unsigned int capacity;
 	unsigned int work;
 	bool icount;
 	unsigned int features;

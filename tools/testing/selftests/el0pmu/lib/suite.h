@@ -9,6 +9,7 @@
 
 #include "cases.h"
 #include "counter.h"
+#include "device.h"
 #include "el0.h"
 #include "sampler.h"
 #include "settings.h"
