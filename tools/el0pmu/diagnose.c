@@ -29,11 +29,15 @@ static int descriptor_error(void)
 const struct obstacle *find_obstacle(void)
 {
 	static const struct obstacle own_files = {
-		"this process has no file descriptors left", "raise the limit with 'ulimit -n'"
+		.what = "this process has no file descriptors left",
+		.fix = "raise the limit with 'ulimit -n'",
 	}, all_files = {
-		"the system has no file descriptors left", "raise the limit in fs.file-max"
+		.what = "the system has no file descriptors left",
+		.fix = "raise the limit in fs.file-max",
 	}, no_sysfs = {
-		"this process cannot see " EL0PMU_DEVICES, "mount /sys, or let the sandbox see it"
+		.what = "this process cannot see " EL0PMU_DEVICES,
+		.fix = "mount /sys, or let the sandbox see it",
+		.only_for_perf = true,
 	};
 	bool kernel_lacks_perf = !access(EL0PMU_SYSCTL, F_OK) &&
 				 access(EL0PMU_SYSCTL "/perf_event_paranoid", F_OK);

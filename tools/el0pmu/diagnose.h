@@ -8,6 +8,8 @@
 /* Something that keeps this process from seeing any driver, and its remedy. */
 struct obstacle {
 	const char *what, *fix;
+	/* The device is of use in spite of it. */
+	bool only_for_perf;
 };
 
 /* NULL if there is none, and a driver that cannot be found really is absent. */

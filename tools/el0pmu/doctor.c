@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* el0pmu doctor: tries each step towards an EL0 read, and explains the ones that fail. */
 #include <grp.h>
-#include <linux/el0pmu.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "device.h"
 #include "doctor.h"
 #include "hypervisor.h"
 
@@ -87,6 +87,18 @@ static bool check_module(struct el0pmu_pmu *pmu)
 	return true;
 }
 
+/* Without the device, sets still count, but a context switch costs many times as much. */
+static void check_device(bool usable)
+{
+	if (usable)
+		finding("device", VERDICT_OK, NULL,
+			"threads get their counters from " EL0PMU_DEVICE);
+	else
+		finding("device", VERDICT_WARN,
+			"give the container the device: --device " EL0PMU_DEVICE "; on a host, mount devtmpfs on /dev",
+			"this process cannot open " EL0PMU_DEVICE "; sets use perf events, which make switches dearer, and 'el0pmu run' cannot work");
+}
+
 static int try_event(const struct el0pmu_pmu *pmu, struct perf_event_attr attr)
 {
 	int event;
@@ -98,8 +110,10 @@ static int try_event(const struct el0pmu_pmu *pmu, struct perf_event_attr attr)
 }
 
 /* A software event needs no driver, so this shows the kernel's policy alone. */
-static bool check_paranoid(const struct el0pmu_pmu *pmu)
+static bool check_paranoid(const struct el0pmu_pmu *pmu, bool has_device)
 {
+	const char *rest = has_device ? "; only stat and shared sets need them" : "";
+	enum verdict refused = has_device ? VERDICT_WARN : VERDICT_FAIL;
 	long level = el0pmu_read_number(2, EL0PMU_SYSCTL "/perf_event_paranoid");
 	int err = try_event(pmu, (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
 							   .config = PERF_COUNT_SW_DUMMY });
@@ -108,17 +122,18 @@ static bool check_paranoid(const struct el0pmu_pmu *pmu)
 		finding("paranoid", VERDICT_OK, NULL,
 			"kernel.perf_event_paranoid is %ld, and this user may open events", level);
 	else if (err == -EACCES && level > 2)
-		finding("paranoid", VERDICT_FAIL,
+		finding("paranoid", refused,
 			"sudo sysctl kernel.perf_event_paranoid=2, and keep it in /etc/sysctl.d",
-			"kernel.perf_event_paranoid is %ld, which forbids all counting without privilege",
-			level);
-	else if (access(EL0PMU_SYSCTL "/perf_event_paranoid", F_OK))
+			"kernel.perf_event_paranoid is %ld, which forbids perf events without privilege%s",
+			level, rest);
+	else if (!has_device && access(EL0PMU_SYSCTL "/perf_event_paranoid", F_OK))
 		finding("paranoid", VERDICT_FAIL, "boot a kernel with CONFIG_PERF_EVENTS=y",
 			"this kernel has no perf events");
 	else
-		finding("paranoid", VERDICT_FAIL,
+		finding("paranoid", refused,
 			"allow it in the seccomp profile or LSM policy; for a container, add CAP_PERFMON",
-			"perf_event_open fails even for a software event: %s", el0pmu_error());
+			"perf_event_open fails even for software events: %s%s",
+			el0pmu_error(), rest);
 	return !err;
 }
 
@@ -152,11 +167,26 @@ static void explain_permission(void)
 		fclose(groups);
 }
 
+/* Whether the counters are free is a later check's business. */
+static int try_device(const struct el0pmu_pmu *device)
+{
+	static const struct el0pmu_event cycles = { .number = EL0PMU_EVENT_CYCLES, .user = true };
+	struct el0pmu_set_view view __attribute__((aligned(512)));
+	int err = el0pmu_device_open_set(device, &view, &cycles, 1, 0);
+
+	if (!err)
+		el0pmu_device_call(EL0PMU_IOC_CLOSE, (uintptr_t)&view);
+	return err == -EBUSY || err == -E2BIG ? 0 : err;
+}
+
 static bool check_permission(const struct el0pmu_pmu *pmu)
 {
-	int err = try_event(pmu, (struct perf_event_attr){ .type = pmu->cluster[0].type,
-							   .config = EL0PMU_EVENT_CYCLES,
-							   .config1 = EL0PMU_RDPMC });
+	struct perf_event_attr reader = {
+		.type = pmu->cluster[0].type,
+		.config = EL0PMU_EVENT_CYCLES,
+		.config1 = EL0PMU_RDPMC,
+	};
+	int err = pmu->is_device ? try_device(pmu) : try_event(pmu, reader);
 
 	if (!err)
 		finding("permission", VERDICT_OK, NULL, "this user may read counters at EL0");
@@ -194,32 +224,46 @@ static void report_fallback(void)
 }
 
 /* False if this process is so placed that the other checks would blame the wrong thing. */
-static bool check_process(void)
+static bool check_process(bool has_device)
 {
 	const struct obstacle *obstacle = find_obstacle();
 	struct el0pmu_pmu pmu;
 
-	if (obstacle)
+	if (obstacle && !(has_device && obstacle->only_for_perf))
 		finding("process", VERDICT_FAIL, obstacle->fix, "%s", obstacle->what);
-	else if (!el0pmu_pmu_find_el0pmu(&pmu) && enclosing_run())
+	else if ((has_device || !el0pmu_pmu_find_el0pmu(&pmu)) && enclosing_run())
 		finding("process", VERDICT_FAIL, "run 'el0pmu doctor' by itself",
 			"this process is under '%s', which holds counters that the checks need",
 			enclosing_run());
+	else if (obstacle)
+		finding("process", VERDICT_WARN, obstacle->fix,
+			"%s; only stat, list and shared sets need it", obstacle->what);
 	return !failed;
 }
 
 static void check_machine(void)
 {
-	struct el0pmu_pmu pmu;
-	bool loaded = check_module(&pmu);
+	struct el0pmu_pmu perf, device;
+	bool has_device = !el0pmu_device_get(&device), loaded, may_use_perf = false;
+	const struct el0pmu_pmu *pmu = has_device ? &device : &perf;
 
-	if (check_paranoid(&pmu) && loaded && check_permission(&pmu) && check_hypervisor(&pmu)) {
-		check_free_counters(&pmu);
+	if (!check_process(has_device))
+		return;
+
+	loaded = find_obstacle() || check_module(&perf);
+	if (loaded)
+		check_device(has_device);
+	if (!find_obstacle())
+		may_use_perf = check_paranoid(&perf, has_device);
+
+	if (loaded && (has_device || may_use_perf) && check_permission(pmu) &&
+	    check_hypervisor(pmu)) {
+		check_free_counters(pmu);
 		if (!failed)
-			check_counting();
+			check_counting(may_use_perf);
 	} else {
-		if (!loaded && !el0pmu_pmu_find_kernel_at_el0(&pmu))
-			check_hypervisor(&pmu);
+		if (!loaded && !el0pmu_pmu_find_kernel_at_el0(&perf))
+			check_hypervisor(&perf);
 		report_fallback();
 	}
 }
@@ -234,8 +278,7 @@ int cmd_doctor(int argc, char **argv)
 		die("unexpected '%s'; see 'el0pmu doctor --help'", argv[optind]);
 
 	fputs(json ? "{\"checks\": [" : "", stdout);
-	if (check_process())
-		check_machine();
+	check_machine();
 
 	if (json)
 		printf("\n], \"ok\": %s}\n", failed ? "false" : "true");

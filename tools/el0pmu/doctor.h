@@ -15,6 +15,6 @@ void diagnose_missing_module(void);
 
 /* On each CPU that the caller may use: how many counters are free, and a real count. */
 void check_free_counters(const struct el0pmu_pmu *pmu);
-void check_counting(void);
+void check_counting(bool may_use_perf);
 
 #endif

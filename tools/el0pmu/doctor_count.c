@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The checks that use the counters, on every CPU that the caller may run on. */
-#include <linux/el0pmu.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "device.h"
 #include "doctor.h"
 #include "set.h"
 
@@ -29,6 +29,19 @@ static bool move_to(int cpu)
 	return !sched_setaffinity(0, sizeof(only), only.mask);
 }
 
+static int try_events(const struct el0pmu_pmu *pmu, const struct el0pmu_events *events)
+{
+	struct el0pmu_set *set;
+	int err;
+
+	if (!pmu->is_device)
+		return el0pmu_group_try(pmu, events->event, events->count);
+
+	err = el0pmu_open_events(&set, events, EL0PMU_BACKEND_EL0PMU);
+	el0pmu_close(set);
+	return err;
+}
+
 /* The most events, cycles among them, that can be counted on this CPU now, or an error. */
 static int free_counters(const struct el0pmu_pmu *pmu, int total)
 {
@@ -38,7 +51,7 @@ static int free_counters(const struct el0pmu_pmu *pmu, int total)
 	while (events.count < (unsigned int)total)
 		events.event[events.count++] = events.event[0];
 	for (; events.count; events.count--) {
-		int err = el0pmu_group_try(pmu, events.event, events.count);
+		int err = try_events(pmu, &events);
 
 		if (err != -EBUSY && err != -E2BIG)
 			return err ?: (int)events.count;
@@ -91,17 +104,17 @@ void check_free_counters(const struct el0pmu_pmu *pmu)
 		total, worst_cpu, counter_suspects());
 }
 
-/* An EL0 read must lie between two read(2) calls, and not below @least. */
-static int checked_read(struct el0pmu_set *set, uint64_t least, uint64_t *cycles)
+/* An EL0 read of a perf event must lie between two read(2) calls. */
+static int read_beside_syscalls(struct set *set, uint64_t *cycles)
 {
 	struct el0pmu_reading before, after;
-	int err = el0pmu_group_read(&to_set(set)->group, &before);
+	int err = el0pmu_group_read(&set->group, &before);
 	bool at_el0 = false;
 
-	/* Only the inline path will do. An interrupt can spoil a try, but not so many. */
+	/* Only the page will do. An interrupt can spoil a try, but not so many. */
 	for (int tries = 0; tries < 100 && !err && !at_el0; tries++)
-		at_el0 = el0pmu_try_(set, cycles, 1, 1);
-	err = err ?: el0pmu_group_read(&to_set(set)->group, &after);
+		at_el0 = el0pmu_pages_read(set, cycles, 1, 1);
+	err = err ?: el0pmu_group_read(&set->group, &after);
 	if (err)
 		return err;
 	if (!at_el0)
@@ -110,9 +123,17 @@ static int checked_read(struct el0pmu_set *set, uint64_t least, uint64_t *cycles
 		return el0pmu_fail(EIO, "EL0 read %s cycles, but read(2) gave %s and then %s",
 				   el0pmu_grouped(*cycles), el0pmu_grouped(before.count[0]),
 				   el0pmu_grouped(after.count[0]));
-	if (*cycles < least)
-		return el0pmu_fail(EIO, "the cycle count stood still or went backwards");
 	return 0;
+}
+
+static int checked_read(struct el0pmu_set *set, uint64_t least, uint64_t *cycles)
+{
+	int err = to_set(set)->on_device ? el0pmu_read(set, cycles, 1) :
+					   read_beside_syscalls(to_set(set), cycles);
+
+	if (!err && *cycles < least)
+		return el0pmu_fail(EIO, "the cycle count stood still or went backwards");
+	return err;
 }
 
 static int count_on(int cpu, struct el0pmu_set *set, uint64_t *cycles, struct progress *progress)
@@ -139,27 +160,37 @@ static int count_on(int cpu, struct el0pmu_set *set, uint64_t *cycles, struct pr
 	return checked_read(set, *cycles, cycles);
 }
 
-static int count_everywhere(struct progress *progress)
+static int count_everywhere(const struct el0pmu_cpus *allowed, unsigned int flags,
+			    struct progress *progress)
 {
-	struct el0pmu_cpus allowed;
 	struct el0pmu_set *set;
 	uint64_t cycles = 0;
 	int err;
 
-	progress->cpu = sched_getcpu();
-	progress->step = "at the start";
-	err = el0pmu_allowed_cpus(&allowed) ?: el0pmu_open(&set, "cycles", EL0PMU_BACKEND_EL0PMU);
+	*progress = (struct progress){ .cpu = sched_getcpu(), .step = "at the start" };
+	err = el0pmu_open(&set, "cycles", EL0PMU_BACKEND_EL0PMU | flags);
 	for (int cpu = 0; cpu < EL0PMU_MAX_CPUS && !err; cpu++) {
-		if (el0pmu_has_cpu(&allowed, cpu)) {
+		if (el0pmu_has_cpu(allowed, cpu)) {
 			err = count_on(cpu, set, &cycles, progress);
 			progress->cpus++;
 		}
 	}
+	el0pmu_close(set);
 	return err;
 }
 
+/* A shared set is on perf events, and any other on the device if there is one. */
+static int count_both_ways(bool may_use_perf, struct progress *progress)
+{
+	struct el0pmu_cpus allowed;
+
+	progress->step = "at the start";
+	return el0pmu_allowed_cpus(&allowed) ?: count_everywhere(&allowed, 0, progress) ?:
+	       may_use_perf ? count_everywhere(&allowed, EL0PMU_SHARE, progress) : 0;
+}
+
 /* In a process of its own, so that SIGILL becomes a finding. */
-void check_counting(void)
+void check_counting(bool may_use_perf)
 {
 	struct progress *progress = mmap(NULL, sizeof(*progress), PROT_READ | PROT_WRITE,
 					 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -170,7 +201,7 @@ void check_counting(void)
 		die("cannot start the counting test: %m");
 	pid = fork_or_die();
 	if (!pid) {
-		int err = count_everywhere(progress);
+		int err = count_both_ways(may_use_perf, progress);
 
 		snprintf(progress->error, sizeof(progress->error), "%s", el0pmu_error());
 		_exit(!!err);
@@ -178,8 +209,9 @@ void check_counting(void)
 	status = wait_for(pid, NULL);
 	if (!status)
 		finding("counting", VERDICT_OK, NULL,
-			"counted, slept and migrated on %d CPU%s; EL0 reads agree with read(2)",
-			progress->cpus, progress->cpus == 1 ? "" : "s");
+			"counted, slept and migrated on %d CPU%s%s",
+			progress->cpus, progress->cpus == 1 ? "" : "s",
+			may_use_perf ? "; EL0 reads agree with read(2)" : "");
 	else
 		finding("counting", VERDICT_FAIL,
 			"unload any other module that programs the PMU; if there is none, report this with dmesg",

@@ -1,19 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * el0pmu run: gives a command and all its descendants an inherited event.
+ * el0pmu run: gives a command and all its descendants their own cycles, or the PMU.
  *
- * The copies die with the original's descriptor, so that cannot be left to the
- * command, which may close it, or to this process, which must return when the
- * command does. A keeper between the two holds it until the last descendant
- * has gone.
+ * This process asks the device for the loan, and the command inherits it. The
+ * loan needs no descriptor, so a descendant keeps it after we have gone.
  */
-#include <linux/el0pmu.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
+#include "device.h"
 #include "diagnose.h"
 #include "hypervisor.h"
 
@@ -23,84 +17,44 @@ static const char usage[] =
 	"      --own-pmu  give them the whole PMU, with write access (needs CAP_PERFMON)\n"
 	"  -k, --kernel   count cycles in the kernel too\n";
 
-/* The other el0pmu run that this one was started by, if any. */
-static const char *outer;
-
-/* A pinned event that could not get its counter reads as end of file. */
-static bool lost_counter(int event)
+static void find_device(struct el0pmu_pmu *pmu)
 {
-	uint64_t count;
+	struct el0pmu_pmu unused;
+	int err = el0pmu_device_get(pmu);
 
-	return !read(event, &count, sizeof(count));
+	if (err != -ENODEV)
+		return check_found(err);
+
+	check_found(el0pmu_pmu_find_el0pmu(&unused));
+	die("the module is loaded, but this process cannot open " EL0PMU_DEVICE "; see 'el0pmu doctor'");
 }
 
-static int open_event(const struct el0pmu_pmu *pmu, struct perf_event_attr *attr, pid_t pid)
+static void borrow(bool whole, unsigned int modes)
 {
-	int event = el0pmu_event_open(pmu, attr, pid, -1);
-	bool busy = event == -EBUSY || (event >= 0 && lost_counter(event));
+	int err = el0pmu_device_call(whole ? EL0PMU_IOC_OWN_PMU : EL0PMU_IOC_BARE_CYCLES, modes);
 
-	if (busy && outer)
-		die("this process is under '%s' already, which holds the counters; use one 'el0pmu run' alone",
-		    outer);
-	if (busy)
+	if (err == -EALREADY)
+		die("this process is under 'el0pmu run --own-pmu' already, which holds the counters; use one 'el0pmu run' alone");
+	if (err == -EBUSY)
 		die("a CPU-wide pinned event holds %s%s; see 'el0pmu doctor'",
-		    attr->exclusive ? "part of the PMU" : "the cycle counter", counter_suspects());
-	if (event == -EACCES && attr->exclusive)
+		    whole ? "part of the PMU" : "the cycle counter", counter_suspects());
+	if (err == -EACCES && whole)
 		die("--own-pmu needs CAP_PERFMON, which the access_gid group does not give; use sudo");
-	return check(event);
+	if (err == -EACCES)
+		check(el0pmu_device_refusal(modes & EL0PMU_COUNT_KERNEL));
+	errno = -err;
+	if (err)
+		die(EL0PMU_DEVICE " refused: %m");
 }
 
-/* Lets go of the terminal, pipes and directory, which others may be waiting for. */
-static void detach(int keep)
+static void report_losses(const char *command, bool whole)
 {
-	sigset_t all;
+	uint64_t lost = 0;
 
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	if (chdir("/"))
-		complain("cannot leave the working directory: %m");
-	dup2(keep, 0);
-	closefrom(1);
-}
-
-static _Noreturn void keep_event(const struct el0pmu_pmu *pmu, struct perf_event_attr *attr,
-				 char **command, int report)
-{
-	struct child child;
-	int event, status;
-	pid_t ended;
-
-	/* The command is asleep while its event is opened; only a running task shows a refusal. */
-	close(open_event(pmu, attr, 0));
-	if (el0pmu_hypervisor_traps(pmu) > 0)
-		die(EL0PMU_HYPERVISOR_FAULT "; see 'el0pmu doctor'");
-	child = child_fork(command);
-	event = open_event(pmu, attr, child.pid);
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	/* The command stays in our caller's job, and that job's signals miss us. */
-	setsid();
-	child_release(child);
-
-	status = wait_for(child.pid, NULL);
-	forward_signals(0);
-	if (lost_counter(event))
-		complain("a pinned event took the counters from '%s' while it ran", command[0]);
-	do {
-		ended = waitpid(-1, NULL, WNOHANG);
-	} while (ended > 0);
-
-	/* Usually nothing is left, and the PMU is free by the time that our caller goes on. */
-	if (ended < 0)
-		close(event);
-	signal(SIGPIPE, SIG_IGN);
-	if (write(report, &status, sizeof(status)) < 0 && errno != EPIPE)
-		complain("cannot report the command's status: %m");
-	if (!ended) {
-		detach(event);
-		while (wait(NULL) > 0)
-			;
-	}
-	_exit(0);
+	el0pmu_device_call(EL0PMU_IOC_LOST_TIME, (uintptr_t)&lost);
+	if (lost)
+		complain("a pinned event took the %s from '%s' for %s ms of its running time; what it read meanwhile was not its own",
+			 whole ? "PMU" : "cycle counter", command, el0pmu_decimal(lost / 1e6, 3));
 }
 
 int cmd_run(int argc, char **argv)
@@ -110,42 +64,32 @@ int cmd_run(int argc, char **argv)
 		{ "kernel", no_argument, NULL, 'k' },
 		{ 0 }
 	};
-	struct perf_event_attr attr = {
-		.config = EL0PMU_EVENT_CYCLES,
-		.config1 = EL0PMU_LONG | EL0PMU_RDPMC,
-		.inherit = 1,
-		.pinned = 1,
-		.exclude_kernel = 1,
-	};
-	int option, status, report[2];
+	unsigned int modes = EL0PMU_COUNT_USER;
 	struct el0pmu_pmu pmu;
-	pid_t keeper;
+	struct child child;
+	bool whole = false;
+	int option, status;
 
 	while ((option = next_option(argc, argv, "k", options, usage)) != -1) {
-		if (option == 'k') {
-			attr.exclude_kernel = 0;
-		} else {
-			attr.config = EL0PMU_EVENT_OWN_PMU;
-			attr.config1 = EL0PMU_RDPMC;
-			attr.exclusive = 1;
-		}
+		if (option == 'k')
+			modes |= EL0PMU_COUNT_KERNEL;
+		else
+			whole = true;
 	}
 	if (optind == argc)
 		die("no command to run; see 'el0pmu run --help'");
-	check_found(el0pmu_pmu_find_el0pmu(&pmu));
-	outer = enclosing_run();
-	attr.type = pmu.cluster[0].type;
 
-	make_pipe(report);
-	keeper = fork_or_die();
-	close(report[keeper ? 1 : 0]);
-	if (!keeper)
-		keep_event(&pmu, &attr, argv + optind, report[1]);
+	find_device(&pmu);
+	/* The trial's child could open no set once it had inherited the whole PMU. */
+	if (el0pmu_hypervisor_traps(&pmu) > 0)
+		die(EL0PMU_HYPERVISOR_FAULT "; see 'el0pmu doctor'");
+	borrow(whole, modes);
 
-	forward_signals(keeper);
-	if (read(report[0], &status, sizeof(status)) != sizeof(status))
-		status = wait_for(keeper, NULL);
-	if (!attr.exclusive)
+	child = child_fork(argv + optind);
+	child_release(child);
+	status = wait_for(child.pid, NULL);
+	report_losses(argv[optind], whole);
+	if (!whole)
 		explain_sigill(argv[optind], status);
 	exit_like(status);
 }

@@ -109,16 +109,40 @@ static void role_spin(char **args)
 	spin_turns(atol(*args));
 }
 
+static void print_backend(const char *events, unsigned int flags)
+{
+	uint64_t counts[EL0PMU_MAX_EVENTS];
+	struct el0pmu_set *set;
+
+	if (el0pmu_open(&set, events, flags))
+		errx(1, "%s", el0pmu_error());
+	REQUIRE(succeeds(read_between_syscalls(set, counts)));
+	REQUIRE(counts[0]);
+	puts(el0pmu_backend_name(el0pmu_backend(set)));
+}
+
 static void role_backend(char **args)
 {
-	struct el0pmu_set *set;
+	print_backend(*args ?: "cycles", 0);
+}
+
+static void role_kernel(char **args)
+{
+	print_backend("cycles", EL0PMU_BACKEND_KERNEL);
+}
+
+/* As a benchmark that has never heard of el0pmu does. */
+static void role_perf(char **args)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .exclude_kernel = 1 };
+	int event = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 	uint64_t count;
 
-	if (el0pmu_open(&set, *args ?: "cycles", 0))
-		errx(1, "%s", el0pmu_error());
-	REQUIRE(succeeds(read_between_syscalls(set, &count)));
-	REQUIRE(count);
-	puts(el0pmu_backend_name(el0pmu_backend(set)));
+	if (event < 0)
+		err(1, "perf_event_open");
+	spin_turns(1000);
+	REQUIRE(read(event, &count, sizeof(count)) == sizeof(count));
+	printf("%lu cycles\n", count);
 }
 
 static void execute(char **command)
@@ -171,7 +195,9 @@ static const struct {
 	{ "mrs", role_mrs },		/* prints the cycles of 1,000 system calls */
 	{ "program", role_program },	/* writes the PMU's registers */
 	{ "spin", role_spin },		/* TURNS */
-	{ "backend", role_backend },	/* [EVENT]: prints the library's choice */
+	{ "backend", role_backend },	/* [EVENTS]: prints the library's choice */
+	{ "kernel", role_kernel },	/* the same, and insists on the kernel's driver */
+	{ "perf", role_perf },		/* prints a plain perf event's cycles */
 	{ "user", role_user },		/* GROUP COMMAND: runs it without privilege */
 	{ "hold", role_hold },		/* N COMMAND: takes N of the last CPU's counters */
 	{ "confined", role_confined },	/* COMMAND: runs it as a container would, without perf */

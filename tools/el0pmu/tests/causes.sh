@@ -34,7 +34,7 @@ names_no_other_cause() {
 
 names_no_other_cause "run under --own-pmu" 125 "under 'el0pmu run --own-pmu' already" \
 	el0pmu run --own-pmu el0pmu run true
-names_no_other_cause "--own-pmu under run" 125 "under 'el0pmu run' already" el0pmu run el0pmu run --own-pmu true
+expect "--own-pmu under run has the whole PMU" 0 "" el0pmu run el0pmu run --own-pmu actor family
 names_no_other_cause "doctor under run" 1 "FAIL +process .*under 'el0pmu run'" el0pmu run el0pmu doctor
 expect "a holder of counters is named" 125 "pinned event.* open in actor" actor hold 1 el0pmu run --own-pmu true
 check "and not Debian's watchdog, which is on and needs no counter" eval '! said watchdog'
@@ -46,7 +46,7 @@ expect "--own-pmu for a member of the group" 125 "group does not give; use sudo"
 	actor user 500 el0pmu run --own-pmu true
 check "is not sent to a doctor that finds nothing" eval '! said doctor'
 
-for spare in 0 1 3; do
+for spare in 0 1 2; do
 	for command in "run true" "stat true" doctor; do
 		# shellcheck disable=SC2086
 		names_no_other_cause "$command, with $spare descriptors" '[!0]*' \
@@ -55,6 +55,10 @@ for spare in 0 1 3; do
 done
 
 mount -t tmpfs none /sys
+expect "run needs only the device" 0 "" actor confined el0pmu run actor mrs
+expect "so does the library" 0 "^el0pmu" actor confined actor backend cycles
+expect "and doctor says so" 0 "warn +process .*cannot see /sys.*el0pmu work" actor confined el0pmu doctor
+rm /dev/el0pmu
 names_no_other_cause "run without /sys" 125 "cannot see /sys" el0pmu run true
 names_no_other_cause "stat without /sys" 125 "cannot see /sys" el0pmu stat true
 names_no_other_cause "list without /sys" 125 "cannot see /sys" el0pmu list

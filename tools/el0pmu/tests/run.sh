@@ -40,11 +40,18 @@ expect "own-pmu: needs CAP_PERFMON" 125 "needs CAP_PERFMON" actor user 500 el0pm
 expect "own-pmu: refuses beside a pinned event" 125 "CPU-wide pinned event" \
 	actor hold 1 el0pmu run --own-pmu true
 expect "own-pmu: the cycle counter runs" 0 "" el0pmu run --own-pmu actor family "$@"
+expect "run: a program's own perf event counts" 0 "^[1-9][0-9]* cycles" el0pmu run actor perf
+expect "own-pmu: its open fails, and it prints no 0" 1 "^actor: perf_event_open: Device or resource busy $" \
+	el0pmu run --own-pmu actor perf
+expect "own-pmu: the library says why" 1 "given the whole PMU.*--own-pmu" el0pmu run --own-pmu actor backend
+expect "own-pmu: so does stat" 125 "given the whole PMU.*--own-pmu" el0pmu run --own-pmu el0pmu stat true
 if [ "$1" ]; then
 	expect "own-pmu: each thread keeps its own registers" 0 "" el0pmu run --own-pmu actor program
 	expect "run: gives no write access" 132 "" el0pmu run actor program
 	check "run: counts user mode" between "$(el0pmu run actor mrs)" 3000 20000
 	check "run: --kernel adds the kernel" between "$(el0pmu run --kernel actor mrs)" 50000 5000000
+	expect "run: says what a pinned event took, and counts on" 0 "[0-9]+ el0pmu: a pinned event took the cycle counter from 'sh' for [0-9.]+ ms" \
+		el0pmu run sh -c 'actor hold 7 actor spin 1000000 && actor family exact && actor mrs'
 	expect "run: says when it can have no counter" 125 "holds the cycle counter" actor hold 7 el0pmu run true
 fi
 expect "run: leaves nothing behind" 0 "" rmmod el0pmu

@@ -45,14 +45,19 @@ enum {
  */
 const char *el0pmu_error(void);
 
+#define EL0PMU_INLINE_EVENTS_	8
+
 /*
  * Only el0pmu_open() makes a set. These private fields are all that the inline
- * read needs; the library keeps the rest behind them.
+ * read needs; the library keeps the rest behind them. Down to view_, they are
+ * the driver's struct el0pmu_set_view. thread_[n - 1] is the thread pointer of the
+ * one thread that may read n events inline.
  */
 struct el0pmu_set {
-	const void *thread_;
-	const void *stubs_;
-	const struct perf_event_mmap_page *page_[EL0PMU_MAX_EVENTS];
+	uint64_t direct_, sequence_;
+	uint64_t offset_[EL0PMU_MAX_EVENTS];
+	uint64_t view_[7];
+	const void *thread_[EL0PMU_INLINE_EVENTS_];
 };
 
 /**
@@ -83,71 +88,50 @@ int el0pmu_events_assumed(const char *events);
 /* Private: every case that the inline read declines. */
 int el0pmu_read_slow_(struct el0pmu_set *set, uint64_t *counts, unsigned int n, int ordered);
 
-#ifdef __AARCH64EL__
+#ifdef __aarch64__
+#define EL0PMU_EACH_(step) \
+	do { step(0); step(1); step(2); step(3); step(4); step(5); step(6); step(7); } while (0)
+#define EL0PMU_MRS_(i) do {								\
+	if (n > (i))									\
+		__asm__ __volatile__("mrs %0, pmevcntr" #i "_el0" : "=r"(raw[i]));	\
+} while (0)
+#define EL0PMU_ADD_(i) do {								\
+	if (n > (i))									\
+		counts[i] = set->offset_[i] + (uint64_t)(int64_t)(int32_t)raw[i];	\
+} while (0)
+
 /*
- * One pass of perf's seqlock. The first load takes the page's lock, index and
- * offset together. An mrs names its counter in the opcode, so the index and the
- * width choose one of the library's stubs, which adds that counter to x16. If
- * there is no counter to read, the stub changes the lock in w17 instead, and
- * the one comparison that follows catches that too.
+ * A thread's first set has event n on event counter n, so the counters can be
+ * named here and read back to back. If the driver has moved or rewound them,
+ * before or during the read, direct_ differs from the sequence that we loaded.
  */
-#define EL0PMU_PASS_(barrier)							\
-	__asm__ __volatile__("ldp	x17, x16, [%2, %4]\n\t"			\
-			     "ldrh	w15, [%2, %5]\n\t"			\
-			     "eor	x15, x15, x17, lsr #32\n\t"		\
-			     "add	x15, %3, x15, lsl #4\n\t"		\
-			     barrier						\
-			     "blr	x15\n\t"				\
-			     "ldr	w15, [%2, %4]\n\t"			\
-			     "str	x16, %1\n\t"				\
-			     "eor	%w0, w15, w17"				\
-			     : "=r"(changed), "=m"(*count)			\
-			     : "r"(page), "r"(stubs), EL0PMU_FIELD_(lock),	\
-			       EL0PMU_FIELD_(pmc_width)				\
-			     : "x15", "x16", "x17", "x30", "memory")
-#define EL0PMU_FIELD_(name) "i"(offsetof(struct perf_event_mmap_page, name))
-
-EL0PMU_INLINE long el0pmu_declined_(const struct perf_event_mmap_page *page, const void *stubs,
-				    uint64_t *count, int ordered)
-{
-	uint32_t changed;
-
-	if (ordered)
-		EL0PMU_PASS_("isb\n\t");
-	else
-		EL0PMU_PASS_("");
-	return __builtin_expect(changed != 0, 0);
-}
-
 EL0PMU_INLINE int el0pmu_try_(const struct el0pmu_set *set, uint64_t *counts, unsigned int n,
 			      int ordered)
 {
-	uintptr_t foreign, owner;
-	const void *stubs;
-	unsigned int i;
+	uint64_t raw[EL0PMU_INLINE_EVENTS_] = { 0 }, sequence;
+	const void *self;
+
+	if (n - 1 >= EL0PMU_INLINE_EVENTS_)
+		return 0;
 
 	/*
-	 * fork() wipes the set, so this also stops a child, which has no pages.
+	 * fork() wipes the set, so this also stops a child, which has no counters.
 	 * In C, the thread pointer could be kept across a coroutine's move.
 	 */
-	__asm__ __volatile__("ldp	%1, %2, [%3]\n\t"
-			     "mrs	%0, tpidr_el0\n\t"
-			     "eor	%0, %0, %1"
-			     : "=r"(foreign), "=r"(owner), "=r"(stubs) : "r"(set) : "memory");
-	if (__builtin_expect(foreign || n - 1 >= EL0PMU_MAX_EVENTS, 0) ||
-	    el0pmu_declined_(set->page_[0], stubs, counts, ordered))
+	__asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(self) : : "memory");
+	if (__builtin_expect(self != set->thread_[n - 1], 0))
 		return 0;
-	if (__builtin_constant_p(n)) {
-#pragma GCC unroll 8
-		for (i = 1; i < n; i++)
-			if (el0pmu_declined_(set->page_[i], stubs, &counts[i], 0))
-				return 0;
-	} else {
-		for (i = 1; i < n; i++)
-			if (el0pmu_declined_(set->page_[i], stubs, &counts[i], 0))
-				return 0;
-	}
-	return 1;
+
+	sequence = set->sequence_;
+	if (ordered)
+		__asm__ __volatile__("isb" : : : "memory");
+	else
+		__asm__ __volatile__("" : : : "memory");
+	EL0PMU_EACH_(EL0PMU_MRS_);
+	__asm__ __volatile__("" : : : "memory");
+	EL0PMU_EACH_(EL0PMU_ADD_);
+	__asm__ __volatile__("" : : : "memory");
+	return (int)__builtin_expect(sequence == set->direct_, 1);
 }
 #else
 EL0PMU_INLINE int el0pmu_try_(const struct el0pmu_set *set, uint64_t *counts, unsigned int n,
@@ -165,7 +149,7 @@ EL0PMU_INLINE int el0pmu_try_(const struct el0pmu_set *set, uint64_t *counts, un
  * @n:      how many of the set's events to read. A constant is fastest.
  *
  * Return: 0; EL0PMU_MULTIPLEXED if a shared set is off the counters now; -ESRCH
- * in another thread or a forked child; -EBUSY if the set has lost its counters;
+ * in another thread or a forked child; -EBUSY if the set has missed events;
  * -EINVAL for a bad @n. After a negative status @counts means nothing.
  */
 EL0PMU_CHECK EL0PMU_INLINE int el0pmu_read(struct el0pmu_set *set, uint64_t *counts,
@@ -230,7 +214,7 @@ struct el0pmu_span {
 	unsigned int flags;
 	/* private: */
 	int cpu_;
-	long switches_;
+	uint32_t switches_, losses_;
 	const void *set_;
 	void *context_;
 };

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Groups of perf events, through system calls. */
-#include <linux/el0pmu.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -10,6 +9,20 @@
 
 /* Any event that cannot go on the cycle counter serves to count the others. */
 #define NOT_CYCLES 0x03
+
+/* 0 for a descriptor that is not a perf event's. */
+static uint32_t id_of(int fd)
+{
+	uint64_t id;
+
+	return ioctl(fd, PERF_EVENT_IOC_ID, &id) ? 0 : id;
+}
+
+/* The program may have closed the descriptor, and have a file of its own at that number. */
+static bool is_still_ours(const struct el0pmu_group *group, unsigned int cluster, unsigned int i)
+{
+	return id_of(group->fd[cluster][i]) == group->id[cluster][i];
+}
 
 /* Opens events until one fails, and returns its error. @group->size says how many opened. */
 static int open_events(struct el0pmu_group *group, const struct el0pmu_pmu *pmu,
@@ -53,6 +66,7 @@ static int open_events(struct el0pmu_group *group, const struct el0pmu_pmu *pmu,
 				return fd;
 			}
 			group->fd[c][i] = fd;
+			group->id[c][i] = id_of(fd);
 		}
 	}
 	return 0;
@@ -64,8 +78,16 @@ void el0pmu_group_close(struct el0pmu_group *group)
 	while (group->size) {
 		group->size--;
 		for (unsigned int c = 0; c < group->clusters; c++)
-			close(group->fd[c][group->size]);
+			if (is_still_ours(group, c, group->size))
+				close(group->fd[c][group->size]);
 	}
+}
+
+void el0pmu_group_disable(struct el0pmu_group *group)
+{
+	for (unsigned int c = 0; group->size && c < group->clusters; c++)
+		if (is_still_ours(group, c, 0))
+			ioctl(group->fd[c][0], PERF_EVENT_IOC_DISABLE, 0);
 }
 
 /* The kernel's driver tells what it has only by refusing a group that is too large. */
@@ -85,6 +107,8 @@ static int largest_group_of(const struct el0pmu_pmu *pmu, uint16_t number)
 
 int el0pmu_pmu_counters(const struct el0pmu_pmu *pmu)
 {
+	if (pmu->is_device)
+		return pmu->info.counters;
 	return pmu->is_el0pmu ? el0pmu_pmu_cap(pmu, "counters") : largest_group_of(pmu, NOT_CYCLES);
 }
 
@@ -92,6 +116,8 @@ static bool avoids_cycle_counter(const struct el0pmu_pmu *pmu)
 {
 	int cycles;
 
+	if (pmu->is_device)
+		return !(pmu->info.flags & EL0PMU_INFO_CYCLE_COUNTER);
 	if (pmu->is_el0pmu)
 		return !el0pmu_read_number(1, EL0PMU_SYSFS "/caps/cycle_counter");
 	cycles = largest_group_of(pmu, EL0PMU_EVENT_CYCLES);
@@ -104,13 +130,15 @@ const char *el0pmu_pmu_why_no_cycle_counter(const struct el0pmu_pmu *pmu)
 
 	if (avoids_cycle_counter(pmu))
 		return "cycles take one of them: the cycle counter is avoided, as on SMT cores";
-	if (pmu->is_el0pmu)
+	if (pmu->is_device)
+		*global = pmu->info.flags & EL0PMU_INFO_GLOBAL_CYCLES ? 'Y' : 'N';
+	else if (pmu->is_el0pmu)
 		el0pmu_read_text(global, sizeof(global), EL0PMU_PARAMETERS "/global_cycles");
 	return *global == 'N' ? NULL : "global_cycles has the cycle counter";
 }
 
-static int check_size(const struct el0pmu_pmu *pmu, const struct el0pmu_event *events,
-		      unsigned int size)
+int el0pmu_pmu_check_size(const struct el0pmu_pmu *pmu, const struct el0pmu_event *events,
+			  unsigned int size)
 {
 	int counters = el0pmu_pmu_counters(pmu), needed = size;
 	bool cycle_counter = !el0pmu_pmu_why_no_cycle_counter(pmu);
@@ -133,7 +161,7 @@ int el0pmu_group_open(struct el0pmu_group *group, const struct el0pmu_pmu *pmu,
 
 	if (err)
 		el0pmu_group_close(group);
-	return err == -EINVAL ? check_size(pmu, events, size) ?: err : err;
+	return err == -EINVAL ? el0pmu_pmu_check_size(pmu, events, size) ?: err : err;
 }
 
 int el0pmu_group_read(struct el0pmu_group *group, struct el0pmu_reading *reading)
@@ -150,7 +178,7 @@ int el0pmu_group_read(struct el0pmu_group *group, struct el0pmu_reading *reading
 		uint64_t ran;
 
 		if (!length)
-			return el0pmu_fail_static(EBUSY, "other pinned events hold the counters that this set needs; see 'el0pmu doctor'");
+			return el0pmu_fail_static(EBUSY, EL0PMU_COUNTERS_HELD);
 		if (length < 0)
 			return el0pmu_fail_static(errno, "cannot read the set's perf events");
 

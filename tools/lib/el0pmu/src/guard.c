@@ -65,6 +65,15 @@ static void install(void)
 	sigaction(SIGILL, &action, NULL);
 }
 
+/* A plugin that is linked with the static library takes the handler with it at dlclose(). */
+static __attribute__((destructor(101))) void unloading(void)
+{
+	struct sigaction current;
+
+	if (!sigaction(SIGILL, NULL, &current) && current.sa_sigaction == on_sigill)
+		sigaction(SIGILL, &previous, NULL);
+}
+
 int el0pmu_guard_install(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -12,15 +12,14 @@
  * replaces the handler. So the trial runs once, before the first read, in a
  * child that has signal handlers of its own.
  */
-#include <linux/el0pmu.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+#include "device.h"
 #include "hypervisor.h"
 
 /* A round misses the fault only if the host happens to schedule the vCPU within it. */
@@ -74,31 +73,53 @@ struct trial {
 	int err;
 };
 
+static const struct el0pmu_event cycles = { .number = EL0PMU_EVENT_CYCLES, .user = true };
+
+static int try_on_device(const struct el0pmu_pmu *pmu)
+{
+	/* So aligned, a view is within one page. */
+	struct el0pmu_set_view view __attribute__((aligned(512)));
+	int err = 0;
+
+	for (int round = 0; round < ROUNDS && !err && !known_to_trap; round++) {
+		err = el0pmu_device_open_set(pmu, &view, &cycles, 1, 0);
+		if (err)
+			break;
+		read_a_register();
+		el0pmu_device_call(EL0PMU_IOC_CLOSE, (uintptr_t)&view);
+	}
+	return err;
+}
+
+static int try_on_perf(const struct el0pmu_pmu *pmu)
+{
+	struct el0pmu_group group;
+	int err = el0pmu_group_open(&group, pmu, &cycles, 1, 0,
+				    EL0PMU_GROUP_RDPMC | EL0PMU_GROUP_PINNED);
+
+	for (int round = 0; round < ROUNDS && !err && !known_to_trap; round++) {
+		err = el0pmu_group_enable(&group);
+		if (err)
+			break;
+		read_a_register();
+		el0pmu_group_disable(&group);
+	}
+	el0pmu_group_close(&group);
+	return err;
+}
+
 static int run_trial(void *argument)
 {
-	static const struct el0pmu_event cycles = { .number = EL0PMU_EVENT_CYCLES, .user = true };
 	struct sigaction action = { .sa_sigaction = skip_trapped_read, .sa_flags = SA_SIGINFO };
 	struct trial *trial = argument;
-	struct el0pmu_group group;
 	sigset_t only_sigill;
-	int err;
 
 	sigaction(SIGILL, &action, NULL);
 	sigemptyset(&only_sigill);
 	sigaddset(&only_sigill, SIGILL);
 	sigprocmask(SIG_UNBLOCK, &only_sigill, NULL);
 
-	err = el0pmu_group_open(&group, trial->pmu, &cycles, 1, 0,
-				EL0PMU_GROUP_RDPMC | EL0PMU_GROUP_PINNED);
-	for (int round = 0; round < ROUNDS && !err && !known_to_trap; round++) {
-		err = el0pmu_group_enable(&group);
-		if (err)
-			break;
-		read_a_register();
-		ioctl(group.fd[0][0], PERF_EVENT_IOC_DISABLE, 0);
-	}
-	el0pmu_group_close(&group);
-	trial->err = err;
+	trial->err = trial->pmu->is_device ? try_on_device(trial->pmu) : try_on_perf(trial->pmu);
 	return 0;
 }
 
@@ -137,7 +158,9 @@ static int try_in_child(const struct el0pmu_pmu *pmu)
 int el0pmu_hypervisor_traps(const struct el0pmu_pmu *pmu)
 {
 	if (!known_sound && !known_to_trap) {
-		int err = el0pmu_may_be_kvm_guest() ? try_in_child(pmu) : 0;
+		bool guest = pmu->is_device ? pmu->info.flags & EL0PMU_INFO_KVM_GUEST :
+					      el0pmu_may_be_kvm_guest();
+		int err = guest ? try_in_child(pmu) : 0;
 
 		if (err)
 			return el0pmu_fail(-err, "cannot test EL0 reads under this hypervisor: %s",

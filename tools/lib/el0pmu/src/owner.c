@@ -6,6 +6,8 @@
  * pointer to the next one that it starts. So a thread disowns its sets as it
  * exits.
  */
+#include <string.h>
+
 #include "set.h"
 
 static LIST_HEAD(, set) sets;
@@ -31,7 +33,7 @@ static void thread_exits(void *unused)
 	LIST_FOREACH(set, &sets, link) {
 		if (set->owner == el0pmu_self()) {
 			set->owner = NULL;
-			set->public.thread_ = NULL;
+			memset(set->public.thread_, 0, sizeof(set->public.thread_));
 		}
 	}
 	unlock_sets();

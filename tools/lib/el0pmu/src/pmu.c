@@ -2,7 +2,6 @@
 /* What this machine's perf drivers offer. */
 #include <dirent.h>
 #include <limits.h>
-#include <linux/el0pmu.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
@@ -102,10 +101,12 @@ int el0pmu_pmu_find_any(struct el0pmu_pmu *pmu)
  * that drops a number's top bits counts some other event. Without the module, go by the
  * architecture: Armv8.1 requires PMUv3p1, and a CPU with none of its instructions is older.
  */
-static long highest_event(void)
+static long highest_event(const struct el0pmu_pmu *pmu)
 {
 	long fallback = EVENT_MAX_V3P1;
 
+	if (pmu->is_device)
+		return pmu->info.event_max;
 #ifdef __aarch64__
 	if (!(getauxval(AT_HWCAP) & (HWCAP_ATOMICS | HWCAP_ASIMDRDM)))
 		fallback = EVENT_MAX_V3;
@@ -113,9 +114,9 @@ static long highest_event(void)
 	return el0pmu_read_number(fallback, EL0PMU_SYSFS "/caps/event_max");
 }
 
-static bool fits_type_register(unsigned int number)
+static bool fits_type_register(const struct el0pmu_pmu *pmu, unsigned int number)
 {
-	return number <= EVENT_MAX_V3 || number <= highest_event();
+	return number <= EVENT_MAX_V3 || number <= highest_event(pmu);
 }
 
 bool el0pmu_pmu_has(const struct el0pmu_pmu *pmu, unsigned int number)
@@ -123,11 +124,13 @@ bool el0pmu_pmu_has(const struct el0pmu_pmu *pmu, unsigned int number)
 	const char *name = el0pmu_common_name(number);
 	char path[160];
 
-	if (!fits_type_register(number))
+	if (!fits_type_register(pmu, number))
 		return false;
 	/* The architecture requires cycles, which saves most sets a look-up. */
 	if (!name || number == EL0PMU_EVENT_CYCLES)
 		return true;
+	if (pmu->is_device)
+		return pmu->info.events[number >= 64] >> number % 64 & 1;
 	for (unsigned int i = 0; i < pmu->clusters; i++) {
 		snprintf(path, sizeof(path), EL0PMU_DEVICES "/%s/events/%s%s", pmu->cluster[i].name,
 			 pmu->is_el0pmu ? EL0PMU_ALIAS_PREFIX : "", name);
@@ -139,9 +142,9 @@ bool el0pmu_pmu_has(const struct el0pmu_pmu *pmu, unsigned int number)
 
 int el0pmu_pmu_resolve(const struct el0pmu_pmu *pmu, const struct el0pmu_event *event)
 {
-	if (!fits_type_register(event->number))
+	if (!fits_type_register(pmu, event->number))
 		return el0pmu_fail(ENOENT, "this machine's CPUs do not all count '%s': it is event %#x, and theirs end at %#lx",
-				   event->name, event->number, highest_event());
+				   event->name, event->number, highest_event(pmu));
 	/* Some cores count events that they do not declare, so a number is trusted. */
 	if (event->raw || el0pmu_pmu_has(pmu, event->number))
 		return event->number;
@@ -172,7 +175,7 @@ static int fail_access(const struct el0pmu_pmu *pmu, const struct perf_event_att
 		return el0pmu_fail(err, "kernel.perf_event_paranoid is %ld, which forbids all counting; see 'el0pmu doctor'",
 				   paranoid);
 	if (paranoid > 1 && !attr->exclude_kernel)
-		return el0pmu_fail(err, "counting in the kernel needs CAP_PERFMON, or kernel.perf_event_paranoid at 1 or less");
+		return el0pmu_fail(err, EL0PMU_KERNEL_MODE_RULE);
 	if (err == EACCES && pmu->is_el0pmu && (attr->config1 & EL0PMU_RDPMC))
 		return el0pmu_fail(err, "EL0 reads need CAP_PERFMON or the module's access_gid group; see 'el0pmu doctor'");
 	return el0pmu_fail(err, "a security policy, such as a container's, forbids perf_event_open");
@@ -191,7 +194,7 @@ int el0pmu_event_open(const struct el0pmu_pmu *pmu, struct perf_event_attr *attr
 	if (errno == EACCES || errno == EPERM)
 		return fail_access(pmu, attr, errno);
 	if (errno == EBUSY && !attr->exclusive)
-		return el0pmu_fail(EBUSY, "this thread has been given the whole PMU, as by 'el0pmu run --own-pmu', and so can open no events on it");
+		return el0pmu_fail(EBUSY, EL0PMU_THREAD_OWNS_PMU);
 	return el0pmu_fail(errno, "%s refused event %#llx: %m", pmu->cluster[0].name,
 			   (unsigned long long)attr->config);
 }

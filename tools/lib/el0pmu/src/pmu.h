@@ -3,6 +3,7 @@
 #ifndef EL0PMU_PMU_H
 #define EL0PMU_PMU_H
 
+#include <linux/el0pmu.h>
 #include <sched.h>
 #include <sys/types.h>
 
@@ -27,9 +28,20 @@ static inline bool el0pmu_has_cpu(const struct el0pmu_cpus *cpus, int cpu)
 	return CPU_ISSET_S(cpu, sizeof(*cpus), cpus->mask);
 }
 
-/* el0pmu is one perf PMU. The kernel's driver has one for each kind of core. */
+#define EL0PMU_COUNTERS_HELD \
+	"other pinned events hold the counters that this set needs; see 'el0pmu doctor'"
+#define EL0PMU_THREAD_OWNS_PMU \
+	"this thread has been given the whole PMU, as by 'el0pmu run --own-pmu', and so can open no events on it"
+#define EL0PMU_KERNEL_MODE_RULE \
+	"counting in the kernel needs CAP_PERFMON, or kernel.perf_event_paranoid at 1 or less"
+
+/*
+ * el0pmu is one perf PMU. The kernel's driver has one for each kind of core. The
+ * device has none, and describes itself in @info, so that it needs no /sys.
+ */
 struct el0pmu_pmu {
-	bool is_el0pmu;
+	bool is_el0pmu, is_device;
+	struct el0pmu_info info;
 	unsigned int clusters;
 	struct {
 		char name[32];
@@ -66,6 +78,10 @@ static inline const char *el0pmu_pmu_cycle_counter_text(const struct el0pmu_pmu 
 	return el0pmu_pmu_why_no_cycle_counter(pmu) ?: "one for cycles";
 }
 
+/* -E2BIG, with the limit in its message, if these events can never fit. */
+int el0pmu_pmu_check_size(const struct el0pmu_pmu *pmu, const struct el0pmu_event *events,
+			  unsigned int size);
+
 /* perf_event_open(2) on any CPU. A failure's message names the remedy. */
 int el0pmu_event_open(const struct el0pmu_pmu *pmu, struct perf_event_attr *attr, pid_t pid,
 		      int leader);
@@ -80,6 +96,7 @@ enum {
 struct el0pmu_group {
 	unsigned int size, clusters;
 	int fd[EL0PMU_MAX_CLUSTERS][EL0PMU_MAX_EVENTS];
+	uint32_t id[EL0PMU_MAX_CLUSTERS][EL0PMU_MAX_EVENTS];
 	uint64_t last_running[EL0PMU_MAX_CLUSTERS];
 };
 
@@ -93,6 +110,9 @@ int el0pmu_group_open(struct el0pmu_group *group, const struct el0pmu_pmu *pmu,
 		      const struct el0pmu_event *events, unsigned int size, pid_t pid,
 		      unsigned int flags);
 void el0pmu_group_close(struct el0pmu_group *group);
+
+/* Frees the counters now, even if a child process still has copies of the descriptors. */
+void el0pmu_group_disable(struct el0pmu_group *group);
 
 /* Both give -EBUSY if a pinned group is without its counters. */
 int el0pmu_group_enable(struct el0pmu_group *group);

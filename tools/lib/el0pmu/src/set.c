@@ -1,19 +1,30 @@
 // SPDX-License-Identifier: MIT
 /* Opening a set on the best back end that works, and closing it. */
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "device.h"
 #include "hypervisor.h"
 #include "set.h"
-#include "stubs.h"
 
 #define WIPED_BYTES offsetof(struct set, group)
 
 _Static_assert(WIPED_BYTES <= 4096 && sizeof(struct set) - WIPED_BYTES <= 4096,
 	       "each part of a set has one page");
 
-static struct set *set_alloc(void)
+#define SAME_PLACE(name) \
+	(offsetof(struct el0pmu_set, name##_) == offsetof(struct el0pmu_set_view, name))
+
+_Static_assert(SAME_PLACE(direct) && SAME_PLACE(sequence) && SAME_PLACE(offset) &&
+	       offsetof(struct el0pmu_set, thread_) == sizeof(struct el0pmu_set_view),
+	       "the public header starts a set with the driver's view");
+
+/* Mapping and faulting in a set's pages costs more than all the rest of an open. */
+static struct set *_Atomic spare;
+
+static struct set *set_map(void)
 {
 	size_t page = getpagesize();
 	char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
@@ -28,21 +39,62 @@ static struct set *set_alloc(void)
 	return (struct set *)(pages + page - WIPED_BYTES);
 }
 
-static void set_free(struct set *set)
+static void set_unmap(struct set *set)
 {
 	size_t page = getpagesize();
 
-	munmap((char *)set + WIPED_BYTES - page, 2 * page);
+	if (set)
+		munmap((char *)set + WIPED_BYTES - page, 2 * page);
 }
 
-static void stop(struct set *set)
+static struct set *set_alloc(void)
 {
+	struct set *set = atomic_exchange(&spare, NULL);
+
+	return set ? memset(set, 0, offsetof(struct set, events)) : set_map();
+}
+
+static void set_free(struct set *set)
+{
+	set_unmap(atomic_exchange(&spare, set));
+}
+
+static __attribute__((destructor(101))) void unloading(void)
+{
+	set_free(NULL);
+}
+
+/* False if the driver may go on writing to the set's memory. */
+static bool stop_on_device(struct set *set)
+{
+	int err = set->in_opening_process ?
+		  el0pmu_device_call(EL0PMU_IOC_CLOSE, (uintptr_t)&set->view) : 0;
+
+	el0pmu_device_put();
+	set->on_device = false;
+	/* A set ends by itself when its thread exits. */
+	return !err || err == -ENOENT;
+}
+
+static void stop_group(struct set *set)
+{
+	if (set->in_opening_process)
+		el0pmu_group_disable(&set->group);
 	/* In a forked child the pointers are NULL, and the addresses may be in other use. */
 	for (unsigned int i = 0; i < set->group.size; i++)
-		if (set->public.page_[i])
-			munmap((void *)set->public.page_[i], getpagesize());
-	memset(&set->public, 0, sizeof(set->public));
+		if (set->pages[i])
+			munmap((void *)set->pages[i], getpagesize());
+	memset(set->pages, 0, sizeof(set->pages));
 	el0pmu_group_close(&set->group);
+}
+
+static void stop_and_free(struct set *set)
+{
+	if (!set->on_device)
+		stop_group(set);
+	else if (!stop_on_device(set))
+		return;
+	set_free(set);
 }
 
 #ifdef __AARCH64EL__
@@ -59,31 +111,24 @@ static int map_pages(struct set *set)
 
 		if (page == MAP_FAILED)
 			return el0pmu_fail(errno, "cannot map an event's page (kernel.perf_event_mlock_kb and ulimit -l set the limit): %m");
-		set->public.page_[i] = page;
+		set->pages[i] = page;
 	}
 	return 0;
 }
 
-static int allow_inline_reads(struct set *set)
+static int check_pages(const struct set *set)
 {
-	/* Its index is 0, so a read of too many events is declined at no cost to others. */
-	static const struct perf_event_mmap_page no_event = { .pmc_width = 64 };
-
 	for (unsigned int i = 0; i < set->group.size; i++) {
-		const struct perf_event_mmap_page *page = set->public.page_[i];
+		const volatile struct perf_event_mmap_page *page = set->pages[i];
 
 		if (!page->cap_user_rdpmc || (page->pmc_width != 32 && page->pmc_width != 64))
 			return el0pmu_fail(EOPNOTSUPP, "the driver does not offer EL0 reads");
 	}
-	for (unsigned int i = set->group.size; i < EL0PMU_MAX_EVENTS; i++)
-		set->public.page_[i] = &no_event;
-	set->public.stubs_ = el0pmu_stubs;
-	set->public.thread_ = set->owner;
 	return 0;
 }
 #else
 #define map_pages(set)		el0pmu_fail(EOPNOTSUPP, "EL0 reads need little-endian arm64")
-#define allow_inline_reads(set)	0
+#define check_pages(set)	0
 #endif
 
 /* When in doubt too, EL0 reads are given up for the next back end. */
@@ -96,7 +141,41 @@ static int check_hypervisor(const struct el0pmu_pmu *pmu)
 	return traps ? -EOPNOTSUPP : 0;
 }
 
-static int start(struct set *set)
+static void allow_inline_reads(struct set *set)
+{
+	unsigned int size = set->events.count;
+
+	for (unsigned int i = 0; i < MIN(size, EL0PMU_INLINE_EVENTS_); i++)
+		set->public.thread_[i] = set->owner;
+	if (size <= EL0PMU_INLINE_EVENTS_ && !(set->flags & EL0PMU_WATCH_SCHED))
+		set->plain_size = size;
+}
+
+static int start_on_device(struct set *set)
+{
+	struct el0pmu_pmu pmu;
+	int err = el0pmu_device_get(&pmu);
+
+	if (err)
+		return err;
+
+	err = el0pmu_device_open_set(&pmu, &set->view, set->events.event, set->events.count,
+				     set->flags & EL0PMU_WATCH_SCHED ? EL0PMU_WATCH_SWITCHES : 0);
+	if (err) {
+		el0pmu_device_put();
+		return err;
+	}
+
+	set->on_device = true;
+	err = check_hypervisor(&pmu);
+	if (err)
+		stop_on_device(set);
+	else if (el0pmu_view_field(set, direct))
+		allow_inline_reads(set);
+	return err;
+}
+
+static int start_group(struct set *set)
 {
 	bool at_el0 = set->backend != EL0PMU_BACKEND_SYSCALL;
 	struct el0pmu_pmu pmu;
@@ -119,10 +198,20 @@ static int start(struct set *set)
 	if (!err)
 		err = el0pmu_group_enable(&set->group);
 	if (!err && at_el0)
-		err = check_hypervisor(&pmu) ?: allow_inline_reads(set);
+		err = check_hypervisor(&pmu) ?: check_pages(set);
 	if (err)
-		stop(set);
+		stop_group(set);
 	return err;
+}
+
+/* Only perf can make sets take turns, and a container may have perf but not the device. */
+static int start(struct set *set)
+{
+	int err = -ENODEV;
+
+	if (set->backend == EL0PMU_BACKEND_EL0PMU && !(set->flags & EL0PMU_SHARE))
+		err = start_on_device(set);
+	return err == -ENODEV ? start_group(set) : err;
 }
 
 static int start_best(struct set *set)
@@ -153,15 +242,16 @@ int el0pmu_open_events(struct el0pmu_set **public, const struct el0pmu_events *e
 	if (!set)
 		return el0pmu_fail(errno, "cannot allocate a set: %m");
 	set->owner = el0pmu_self();
+	set->in_opening_process = true;
 	set->flags = flags;
-	set->events = *events;
+	set->events.count = events->count;
+	memcpy(set->events.event, events->event, events->count * sizeof(*events->event));
 	/* A page's lock is even. */
 	set->sched.lock = 1;
 
 	err = start_best(set) ?: el0pmu_own(set);
 	if (err) {
-		stop(set);
-		set_free(set);
+		stop_and_free(set);
 		return err;
 	}
 	*public = &set->public;
@@ -183,8 +273,7 @@ void el0pmu_close(struct el0pmu_set *public)
 	if (!set)
 		return;
 	el0pmu_disown(set);
-	stop(set);
-	set_free(set);
+	stop_and_free(set);
 }
 
 unsigned int el0pmu_size(const struct el0pmu_set *set)

@@ -11,28 +11,43 @@
 #define EL0PMU_BACKENDS (EL0PMU_BACKEND_EL0PMU | EL0PMU_BACKEND_KERNEL | EL0PMU_BACKEND_SYSCALL)
 
 /*
- * A set straddles two pages. fork() wipes the first, because the child has its
- * parent's thread pointer but not the perf pages. The second, from @group on,
- * survives, so that the child can close its copies of the descriptors.
+ * A set has its counters from the device, which writes @view, or else from a
+ * group of perf events, which may have @pages.
+ *
+ * It straddles two pages. fork() wipes the first, because the child has its
+ * parent's thread pointer but not its counters or its perf pages. The second,
+ * from @group on, survives, so that the child can close its copies of the
+ * descriptors.
  */
 struct set {
-	struct el0pmu_set public;
-	/* Unlike public.thread_, this is set on every back end. */
+	union {
+		struct el0pmu_set public;
+		struct el0pmu_set_view view;
+	};
+	/* Unlike public.thread_, this is set on every back end, until the thread exits. */
 	const void *owner;
+	bool in_opening_process;
+	/* The number of events if a span needs no more than the inline read, and otherwise 0. */
+	unsigned int plain_size;
+	const volatile struct perf_event_mmap_page *pages[EL0PMU_MAX_EVENTS];
 
 	struct el0pmu_group group;
 	unsigned int backend, flags;
+	bool on_device;
 	/* The scheduler's figures when the leader's page had this lock. */
 	struct {
-		uint32_t lock;
+		uint32_t lock, switches;
 		int cpu;
-		long switches;
 	} sched;
 	LIST_ENTRY(set) link;
 	struct el0pmu_events events;
 };
 
 #define el0pmu_self() __builtin_thread_pointer()
+
+/* The driver changes a view between any two of its thread's instructions. */
+#define el0pmu_view_field(set, name) \
+	(*(const volatile __typeof__((set)->view.name) *)&(set)->view.name)
 
 static inline struct set *to_set(const struct el0pmu_set *public)
 {
@@ -53,7 +68,13 @@ static inline int el0pmu_check_owner(const struct set *set)
 	return 0;
 }
 
-/* The times of a set that this thread owns, up to this moment. */
+/* Reads a set of the device's, wherever its counters are. The caller has checked the owner. */
+int el0pmu_view_read(const struct set *set, uint64_t *counts, unsigned int n, int ordered);
+
+/* One try at reading a set's perf pages. False if it has to be read in some other way. */
+bool el0pmu_pages_read(const struct set *set, uint64_t *counts, unsigned int n, int ordered);
+
+/* The times of a shared set that this thread owns, up to this moment. */
 int el0pmu_read_times(struct set *set, uint64_t *enabled, uint64_t *running);
 
 /* Makes a trapped mrs of ours into a declined read. */

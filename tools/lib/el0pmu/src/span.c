@@ -4,28 +4,23 @@
 #include <sys/resource.h>
 
 #include "arith.h"
-#include "span.h"
-
-int el0pmu_span_status(struct el0pmu_span *span, int status)
-{
-	if (status < 0) {
-		span->set_ = NULL;
-		return status;
-	}
-	span->flags |= status;
-	return 0;
-}
+#include "set.h"
 
 /*
  * Each switch in updates the page of a set that is on the counters, so only a
- * new lock value calls for a system call.
+ * new lock value calls for a system call. The device needs none at all.
  */
 static void update_sched(struct set *set)
 {
-	const volatile struct perf_event_mmap_page *page = set->public.page_[0];
+	const volatile struct perf_event_mmap_page *page = set->pages[0];
 	uint32_t lock = page ? page->lock : 0;
 	struct rusage usage;
 
+	if (set->on_device) {
+		set->sched.switches = el0pmu_view_field(set, switches);
+		set->sched.cpu = el0pmu_view_field(set, cpu);
+		return;
+	}
 	if (page && page->index && lock == set->sched.lock)
 		return;
 	getrusage(RUSAGE_THREAD, &usage);
@@ -34,7 +29,8 @@ static void update_sched(struct set *set)
 	set->sched.lock = lock;
 }
 
-int el0pmu_span_extras_begin(struct set *set, struct el0pmu_span *span)
+/* The times and the scheduler's figures are taken outside the counts. */
+static int begin_extras(struct set *set, struct el0pmu_span *span)
 {
 	int err = el0pmu_check_owner(set);
 
@@ -54,7 +50,7 @@ static uint64_t elapsed(uint64_t from, uint64_t to)
 	return (int64_t)(to - from) > 0 ? to - from : 0;
 }
 
-int el0pmu_span_extras_end(struct set *set, struct el0pmu_span *span)
+static int end_extras(struct set *set, struct el0pmu_span *span)
 {
 	if (set->flags & EL0PMU_SHARE) {
 		uint64_t enabled, running, lost;
@@ -78,15 +74,89 @@ int el0pmu_span_extras_end(struct set *set, struct el0pmu_span *span)
 	return 0;
 }
 
-/* Not inlined below, where the overhead must be that of a caller's calls. */
-__attribute__((noinline)) int el0pmu_begin(struct el0pmu_set *set, struct el0pmu_span *span)
+static __attribute__((noinline)) int begin_any(struct set *set, struct el0pmu_span *span)
 {
-	return el0pmu_span_begin(set, span);
+	int status = begin_extras(set, span) ?:
+		     el0pmu_read(&set->public, span->count, set->events.count);
+
+	if (status < 0) {
+		span->set_ = NULL;
+		return status;
+	}
+	span->flags |= status;
+	return 0;
 }
 
-__attribute__((noinline)) int el0pmu_end(struct el0pmu_set *set, struct el0pmu_span *span)
+static __attribute__((noinline)) int end_any(struct set *set, struct el0pmu_span *span)
 {
-	return el0pmu_span_end(set, span);
+	uint64_t now[EL0PMU_MAX_EVENTS];
+	int status;
+
+	if (span->set_ != set)
+		return el0pmu_fail_static(EINVAL, "the span was not begun on this set, or has ended");
+
+	status = el0pmu_read(&set->public, now, set->events.count);
+	span->set_ = NULL;
+	if (status < 0)
+		return status;
+	/* Some other read has reported the loss, and the set is back. */
+	if (span->losses_ != el0pmu_view_field(set, losses))
+		return el0pmu_fail_static(EBUSY, "other pinned events took the set's counters during the span");
+
+	for (unsigned int i = 0; i < set->events.count; i++)
+		span->count[i] = now[i] - span->count[i];
+	span->flags |= status;
+	return end_extras(set, span);
+}
+
+EL0PMU_INLINE int begin_plain(struct set *set, struct el0pmu_span *span, unsigned int size)
+{
+	return el0pmu_try_(&set->public, span->count, size, 1) ? 0 : begin_any(set, span);
+}
+
+EL0PMU_INLINE int end_plain(struct set *set, struct el0pmu_span *span, unsigned int size)
+{
+	uint64_t now[EL0PMU_INLINE_EVENTS_];
+
+	if (unlikely(!el0pmu_try_(&set->public, now, size, 1) || span->set_ != set ||
+		     span->losses_ != el0pmu_view_field(set, losses)))
+		return end_any(set, span);
+
+#pragma GCC unroll 8
+	for (unsigned int i = 0; i < size; i++)
+		span->count[i] = now[i] - span->count[i];
+	span->set_ = NULL;
+	return 0;
+}
+
+/* Straight-line code for each size. A switch could become a jump table, an indirect branch. */
+#define FOR_SIZE(size, plain, any, set, span)						\
+	((size) == 4 ? plain(set, span, 4) :						\
+	 (size) < 4 ? ((size) == 2 ? plain(set, span, 2) : (size) == 3 ? plain(set, span, 3) : \
+		       (size) ? plain(set, span, 1) : any(set, span)) :			\
+	 (size) < 7 ? ((size) == 5 ? plain(set, span, 5) : plain(set, span, 6)) :	\
+	 (size) == 7 ? plain(set, span, 7) : plain(set, span, 8))
+
+/* These two are not inlined below, where the overhead must be that of a caller's calls. */
+__attribute__((noinline)) int el0pmu_begin(struct el0pmu_set *public, struct el0pmu_span *span)
+{
+	struct set *set = to_set(public);
+	unsigned int size = set->plain_size;
+
+	span->set_ = set;
+	span->flags = 0;
+	span->time_enabled = 0;
+	span->time_running = 0;
+	span->losses_ = el0pmu_view_field(set, losses);
+	return FOR_SIZE(size, begin_plain, begin_any, set, span);
+}
+
+__attribute__((noinline)) int el0pmu_end(struct el0pmu_set *public, struct el0pmu_span *span)
+{
+	struct set *set = to_set(public);
+	unsigned int size = set->plain_size;
+
+	return FOR_SIZE(size, end_plain, end_any, set, span);
 }
 
 int el0pmu_span_overhead(struct el0pmu_set *set, uint64_t *least)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The targets of the inline read in el0pmu.h, at 16 * (index ^ pmc_width).
+ * The targets of the read of a perf page in read.c, at 16 * (index ^ pmc_width).
  *
- * Callers have this layout compiled in, and this convention: a stub adds its
- * counter to x16, or declines by changing w17, and it clobbers only x15.
+ * A stub adds its counter to x16, or declines by changing w17, and it clobbers
+ * only x15.
  */
 #include "stubs.h"
 

@@ -28,6 +28,10 @@ FIXTURE_VARIANT_ADD(at_el0, kernel) { EL0PMU_BACKEND_KERNEL };
 BACKENDS(on_el0pmu);
 FIXTURE_VARIANT_ADD(on_el0pmu, el0pmu) { EL0PMU_BACKEND_EL0PMU };
 
+/* Its variant has another name, so that "-v el0pmu" can also be run without the device. */
+BACKENDS(on_device);
+FIXTURE_VARIANT_ADD(on_device, device) { EL0PMU_BACKEND_EL0PMU };
+
 BACKENDS(on_kernel);
 FIXTURE_VARIANT_ADD(on_kernel, kernel) { EL0PMU_BACKEND_KERNEL };
 

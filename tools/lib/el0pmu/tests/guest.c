@@ -16,14 +16,21 @@ struct el0pmu_set *open_set(const char *events, unsigned int flags)
 	return set;
 }
 
+/* The device has no read(2), but its view can be read without the inline code. */
+static int read_otherwise(struct set *set, struct el0pmu_reading *reading)
+{
+	return set->on_device ? el0pmu_view_read(set, reading->count, set->events.count, 1) :
+				el0pmu_group_read(&set->group, reading);
+}
+
 int read_between_syscalls(struct el0pmu_set *set, uint64_t *counts)
 {
 	struct el0pmu_reading before, after;
 	int status;
 
-	REQUIRE(succeeds(el0pmu_group_read(&to_set(set)->group, &before)));
+	REQUIRE(succeeds(read_otherwise(to_set(set), &before)));
 	status = el0pmu_read(set, counts, el0pmu_size(set));
-	REQUIRE(succeeds(el0pmu_group_read(&to_set(set)->group, &after)));
+	REQUIRE(succeeds(read_otherwise(to_set(set), &after)));
 	REQUIRE(in_range(status, 0, to_set(set)->flags & EL0PMU_SHARE ? EL0PMU_MULTIPLEXED : 0));
 	for (unsigned int i = 0; i < el0pmu_size(set); i++)
 		REQUIRE(in_range(counts[i], before.count[i], after.count[i]));
@@ -86,4 +93,9 @@ int open_descriptors(void)
 long mapped_pages(void)
 {
 	return el0pmu_read_number(-1, "/proc/self/statm");
+}
+
+bool uses_device(void)
+{
+	return backend == EL0PMU_BACKEND_EL0PMU && !access(EL0PMU_DEVICE, F_OK);
 }

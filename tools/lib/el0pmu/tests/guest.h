@@ -30,4 +30,7 @@ void write_file(const char *path, const char *text);
 int open_descriptors(void);
 long mapped_pages(void);
 
+/* False where the el0pmu back end has to make do with perf events. */
+bool uses_device(void);
+
 #endif

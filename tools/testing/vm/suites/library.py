@@ -101,6 +101,12 @@ def run_tests(
         f"{PREPARE[backend]} || status=1; for t in /tests/*; do $t -v {backend} || status=1; done"
         for backend in backends
     ]
+    if group == "exact":
+        steps.append("/tests/device -v device || status=1")
+    if group == "exact" and machine.kernel == "6.12":
+        # Without its node, as in a container, the el0pmu back end uses perf events.
+        without = "for t in cost set span; do /tests/$t -v el0pmu || status=1; done"
+        steps += ["rm /dev/el0pmu", without]
     payload = Payload(files={"/tests": build(t, folder, f"library-tests/{group}")})
     outcome = t.guest(machine, "; ".join([*steps, "exit $status"]), payload)
     untested = [name for name in backends if not any(f".{name}." in r.name for r in t.results)]

@@ -55,8 +55,9 @@ TEST_F(at_el0, reads_are_within_their_budgets)
 	uint64_t one = least(one_ordered, set), four = least(four_ordered, set);
 
 	printf("# instructions in an ordered read of one counter: %lu; of four: %lu\n", one, four);
-	ASSERT_RANGE(one, 10, 20);
-	ASSERT_RANGE(four, 40, 70);
+	/* Perf events are read out of line. */
+	ASSERT_RANGE(one, 10, uses_device() ? 14 : 60);
+	ASSERT_RANGE(four, 16, uses_device() ? 24 : 110);
 	/* The difference is the ISB. */
 	ASSERT_EQ(least(one_unordered, set), one - 1);
 	ASSERT_EQ(least(four_unordered, set), four - 1);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Opening, reading and closing a set. */
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -123,7 +125,8 @@ TEST_F(any, closing_and_failing_leave_nothing)
 		el0pmu_close(open_set(FIVE, 0));
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 6, limit.rlim_max });
+	/* The device needs one descriptor, and a perf group fails when it is half open. */
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ uses_device() ? 3 : 6, limit.rlim_max });
 	ASSERT_FAILS(el0pmu_open(&set, SEVEN, backend), EMFILE, "Too many open files");
 	setrlimit(RLIMIT_NOFILE, &limit);
 	ASSERT_EQ(open_descriptors(), descriptors);
@@ -198,7 +201,7 @@ TEST_F(any, a_forked_child_gets_an_error)
 	int status;
 
 	set = open_set("cycles", 0);
-	parent_page = (void *)set->page_[0];
+	parent_page = (void *)to_set(set)->pages[0];
 	ASSERT_OK(in_child(use_after_fork));
 
 	/* This one runs no fork handlers. */
@@ -221,10 +224,58 @@ TEST_F(any, a_set_without_counters_says_so)
 	held = hold_counter(0);
 	usleep(1000);
 	ASSERT_FAILS(el0pmu_read(set, counts, 7), EBUSY, "hold the counters");
-	/* The count has a gap now, so it must not come back. */
+	/* The count has a gap now, so the next read must fail even if the counters are back. */
 	close(held);
 	usleep(1000);
 	ASSERT_EQ(el0pmu_read(set, counts, 1), -EBUSY);
+	ASSERT_EQ(el0pmu_read(set, counts, 7), uses_device() ? 0 : -EBUSY);
+}
+
+TEST_F(any, closing_frees_the_counters_although_a_child_lives)
+{
+	pid_t child;
+
+	set = open_set(SEVEN, 0);
+	child = fork();
+	if (!child)
+		_exit(pause());
+	el0pmu_close(set);
+	open_set(SEVEN, 0);
+	kill(child, SIGKILL);
+}
+
+static void close_beside_own_files(void)
+{
+	int files[8];
+
+	closefrom(3);
+	for (unsigned int i = 0; i < ARRAY_SIZE(files); i++)
+		files[i] = open("/dev/null", O_WRONLY);
+	el0pmu_close(set);
+	for (unsigned int i = 0; i < ARRAY_SIZE(files); i++)
+		REQUIRE(write(files[i], "", 1) == 1);
+}
+
+TEST_F(any, closing_spares_descriptors_that_the_program_has_reused)
+{
+	set = open_set(FIVE, 0);
+	ASSERT_OK(in_child(close_beside_own_files));
+	close_beside_own_files();
+	open_set(SEVEN, 0);
+}
+
+TEST_F(at_el0, disabling_perf_events_freezes_no_count)
+{
+	uint64_t before, after;
+	int status;
+
+	set = open_set("instructions", 0);
+	ASSERT_OK(prctl(PR_TASK_PERF_EVENTS_DISABLE));
+	status = el0pmu_read(set, &before, 1);
+	spin_turns(1000);
+	status = status ?: el0pmu_read(set, &after, 1);
+	ASSERT_TRUE(uses_device() ? succeeds(status) && in_range(after - before, 2000, 2100) :
+				    fails_with(status, EBUSY, "PR_TASK_PERF_EVENTS_DISABLE"));
 }
 
 TEST_F(any, shared_sets_read_right_on_and_off_the_counters)

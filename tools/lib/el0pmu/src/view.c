@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+/* Reading a set of the device's where the inline read cannot. This is async-signal-safe. */
+#include "device.h"
+#include "set.h"
+
+#define LOW_COUNTERS(X)		({ X(0); X(1); X(2); X(3); X(4); X(5); })
+#define HIGH_COUNTERS(X)	({								\
+	X(6); X(7); X(8); X(9); X(10); X(11); X(12); X(13); X(14); X(15); X(16); X(17); X(18);	\
+	X(19); X(20); X(21); X(22); X(23); X(24); X(25); X(26); X(27); X(28); X(29); X(30);	\
+})
+#define HIGH_MASK		0x7fffffc0
+
+#define READ_IF_USED(n, name) ({					\
+	if (counters & 1U << (n))					\
+		asm volatile("mrs %0, " name : "=r"(values[n]));	\
+})
+#define READ_EVENT_COUNTER(n)	READ_IF_USED(n, "pmevcntr" #n "_el0")
+
+/* An mrs names its counter in the opcode. Testing a mask needs no indirect branch. */
+static inline void read_counters(uint64_t *values, uint32_t counters, int ordered)
+{
+#ifdef __aarch64__
+	if (ordered)
+		asm volatile("isb" : : : "memory");
+	READ_IF_USED(EL0PMU_CYCLE_COUNTER, "pmccntr_el0");
+	LOW_COUNTERS(READ_EVENT_COUNTER);
+	if (unlikely(counters & HIGH_MASK))
+		HIGH_COUNTERS(READ_EVENT_COUNTER);
+#endif
+}
+
+/* The read that finds the loss fails, whether or not the counters are back for the next. */
+static __attribute__((cold, noinline)) int report_loss(const struct set *set)
+{
+	el0pmu_device_call(EL0PMU_IOC_RESUME, (uintptr_t)&set->view);
+	return el0pmu_fail_static(EBUSY, EL0PMU_COUNTERS_HELD);
+}
+
+int el0pmu_view_read(const struct set *set, uint64_t *counts, unsigned int n, int ordered)
+{
+	const struct el0pmu_set_view *view = &set->view;
+	uint64_t values[EL0PMU_MAX_COUNTERS], sequence;
+
+	do {
+		uint32_t counters;
+
+		sequence = el0pmu_view_field(set, sequence);
+		counters = el0pmu_view_field(set, counters);
+		if (unlikely(!counters))
+			return report_loss(set);
+
+		read_counters(values, counters, ordered);
+		asm volatile("" : : "r"(values) : "memory");
+		for (unsigned int i = 0; i < n; i++)
+			counts[i] = view->offset[i] + (int32_t)values[view->counter[i]];
+		asm volatile("" : : : "memory");
+	} while (unlikely(sequence != el0pmu_view_field(set, sequence)));
+	return 0;
+}
