@@ -32,12 +32,22 @@ static const char *const names[NR_REGISTERS] = {
 };
 
 static struct cpu {
+	const void *in_qemu;
 	const struct qemu_register *registers[NR_REGISTERS];
 	struct g_array *bytes;
 	struct history history;
-} *cpus;
+} *cpus, *cpus_end;
 
 int qemu_plugin_version = QEMU_API_VERSION;
+
+/* The vcpu argument of an instruction's callback cannot be trusted; see current_cpu. */
+static struct cpu *this_cpu(void)
+{
+	for (struct cpu *cpu = cpus; cpu < cpus_end; cpu++)
+		if (cpu->in_qemu == current_cpu)
+			return cpu;
+	errx(EXIT_FAILURE, "order: a CPU runs that QEMU has not announced");
+}
 
 /* One that the CPU lacks reads as 0, as the zero register does. */
 static uint64_t read_register(struct cpu *cpu, unsigned int which)
@@ -72,7 +82,7 @@ static struct pmu read_pmu(struct cpu *cpu)
 static void on_access(unsigned int vcpu, void *data)
 {
 	const struct site *site = data;
-	struct cpu *cpu = &cpus[vcpu];
+	struct cpu *cpu = this_cpu();
 	uint64_t value = read_register(cpu, FIELD(site->code[CONTEXT], 0, 5));
 	struct pmu pmu = read_pmu(cpu);
 
@@ -82,19 +92,19 @@ static void on_access(unsigned int vcpu, void *data)
 static void on_isb(unsigned int vcpu, void *site)
 {
 	log_ran(site);
-	rules_synchronise(&cpus[vcpu].history, site);
+	rules_synchronise(&this_cpu()->history, site);
 }
 
 static void on_return(unsigned int vcpu, void *unused)
 {
-	rules_synchronise(&cpus[vcpu].history, NULL);
+	rules_synchronise(&this_cpu()->history, NULL);
 }
 
 /* QEMU 10.0 does not report an exception's entry, but the next block is then a vector. */
 static void on_possible_vector(unsigned int vcpu, void *data)
 {
 	uint64_t address = (uintptr_t)data;
-	struct cpu *cpu = &cpus[vcpu];
+	struct cpu *cpu = this_cpu();
 
 	if (rules_are_settled(&cpu->history))
 		return;
@@ -148,6 +158,7 @@ static void on_new_cpu(uint64_t id, unsigned int vcpu)
 	const struct qemu_register *each = all->data;
 	struct cpu *cpu = &cpus[vcpu];
 
+	cpu->in_qemu = current_cpu;
 	cpu->bytes = g_byte_array_new();
 	for (unsigned int left = all->length; left; left--, each++) {
 		if (each->name[0] == 'x')
@@ -165,6 +176,7 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, cha
 	cpus = calloc(info->max_vcpus, sizeof(*cpus));
 	if (!cpus || !log_open(argv[0] + 4))
 		err(EXIT_FAILURE, "order: %s", argv[0] + 4);
+	cpus_end = cpus + info->max_vcpus;
 
 	qemu_plugin_register_vcpu_init_cb(id, on_new_cpu);
 	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);

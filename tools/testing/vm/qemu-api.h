@@ -44,6 +44,13 @@ void *qemu_plugin_tb_get_insn(const void *block, size_t index);
 size_t qemu_plugin_insn_data(const void *insn, void *buffer, size_t size);
 uint64_t qemu_plugin_insn_vaddr(const void *insn);
 
+/*
+ * This is not part of the interface, but Debian's QEMU exports it. When CPUs take
+ * turns on one thread, as with -icount, QEMU 10.0 gives an instruction's callback
+ * the number of the CPU that translated it. This is the one that runs it.
+ */
+extern _Thread_local void *current_cpu;
+
 /* These act on the CPU whose callback is running. The first gives struct qemu_register. */
 struct g_array *qemu_plugin_get_registers(void);
 int qemu_plugin_read_register(void *handle, struct g_array *bytes);

@@ -93,12 +93,13 @@ _start: adr x9, vectors; msr vbar_el1, x9; mov x9, #0x3c5; msr spsr_el1, x9
 {sequence}
     psci 0x84000008
 prepare: mov x0, #1; mov x1, #2; msr pmselr_el0, xzr; msr pmcr_el0, x0; msr pmcntenset_el0, x0
-    isb; isb; ret
+    isb
+settle: isb; ret
 other_cpu: adr x9, turn; str x0, [x9]
-1:  ldr x10, [x9]; cbnz x10, 1b; ret
+1:  yield; ldr x10, [x9]; cbnz x10, 1b; ret
 second: bl prepare; adr x11, turn
-1:  ldr x10, [x11]; cbz x10, 1b
-    mrs x9, pmevcntr0_el0; isb; str xzr, [x11]
+1:  yield; ldr x10, [x11]; cbz x10, 1b
+    mrs x9, pmevcntr0_el0; bl settle; str xzr, [x11]
 1:  wfi; b 1b
     .ltorg
     .balign 0x800
@@ -143,6 +144,10 @@ def checker(t: Tester) -> None:
         found_isbs = set(map(str, report.isbs_missed()))
         right = not report.breaches() and found_isbs == set(labels.values())
         t.check(f"right: {name}", right, f"{report.breaches()}, needed {found_isbs}")
+
+    # With -icount the CPUs share a thread, and QEMU confuses them in code that both run.
+    report, _ = run_bare(t, WRONG["an ISB on another CPU"][1], replace(BARE, icount=True))
+    t.check("CPUs that take turns", len(report.breaches()) == 1, str(report.breaches()))
 
     for name, cpu, count in (("PMMIR_EL1 on Armv8.4", "max", 0), ("no PMU", "max,pmu=off", 1)):
         report, labels = run_bare(t, "a: mrs x9, s3_0_c9_c14_6", replace(BARE, cpu=cpu))
