@@ -1,29 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The life of each CPU's state: the commit, hotplug and power-down. */
+/* The life of each CPU's state: hotplug and power-down. */
 
 #include <linux/cpu.h>
 #include <linux/cpu_pm.h>
 
-#include "access/access.h"
+#include "commit.h"
 #include "counters/global.h"
 #include "cpu.h"
 #include "fault.h"
 #include "hw/trial.h"
-#include "thread/switch.h"
 
 static enum cpuhp_state hotplug_state;
 
 static void commit(struct el0pmu_cpu *cpu)
 {
-	/* Tracepoints fire on a CPU without a PMUv3 too. */
-	if (unlikely(!cpu->hw.caps.counters))
-		return;
-
-	el0pmu_turns_serve(cpu);
-	el0pmu_access_sync(cpu);
-	/* This is last, so that an event that counts the kernel sees as little of us as can be. */
-	if (cpu->counters.wanted)
-		el0pmu_counters_run(cpu);
+	el0pmu_commit(cpu);
 }
 
 static void tidy(void *unused)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Our perf PMU: the core's callbacks for events that are open. */
 
-#include "access/access.h"
 #include "access/process.h"
+#include "commit.h"
 #include "open.h"
 #include "pmu.h"
 #include "sysfs.h"
@@ -20,7 +20,7 @@ static void el0pmu_pmu_enable(struct pmu *pmu)
 	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
 
 	el0pmu_core_bracket_closed(cpu);
-	el0pmu_commit_and_unhold(cpu);
+	el0pmu_commit_here_and_unhold(cpu);
 }
 
 /* The core has the PMU disabled around add and del, so the CPU is paused. */

@@ -12,7 +12,7 @@
  * 5. On a CPU that has not joined it, armpmu behaves as if unwrapped.
  */
 
-#include "access/access.h"
+#include "commit.h"
 #include "route.h"
 #include "share.h"
 
@@ -54,7 +54,7 @@ static void wrap_pmu_enable(struct pmu *pmu)
 	if (pmu != cpu->kernel.armpmu || el0pmu_armpmu_counters(cpu))
 		real.pmu_enable(pmu);
 	if (likely(el0pmu_core_armpmu_bracket_closed(cpu)))
-		el0pmu_commit_and_unhold(cpu);
+		el0pmu_commit_here_and_unhold(cpu);
 }
 
 /* Only the CPU_PM notifier calls this outside a hold. */
@@ -97,7 +97,7 @@ static irqreturn_t wrap_handle_irq(struct arm_pmu *armpmu)
 	/* The handler calls armpmu's start directly, not through the wrapper. */
 	if (handled == IRQ_HANDLED)
 		armpmu_has_started(cpu);
-	el0pmu_commit_and_unhold(cpu);
+	el0pmu_commit_here_and_unhold(cpu);
 	return handled;
 }
 

@@ -14,16 +14,19 @@
 #include "counters/state.h"
 #include "hw/state.h"
 #include "internals/state.h"
+#include "thread/state.h"
 
 /**
  * struct el0pmu_cpu - one CPU's PMU
  * @counters: which of our events has which counter
+ * @switching: how threads with counters of their own are switched
  * @access: what the running task may do at EL0
  * @kernel: our ties to the kernel's driver and to the perf core
  * @hw: the hold, the PMU's features and the register shadows
  */
 struct el0pmu_cpu {
 	struct el0pmu_counters counters;
+	struct el0pmu_switching switching;
 	struct el0pmu_access access;
 	struct el0pmu_kernel kernel;
 	struct el0pmu_hw hw;

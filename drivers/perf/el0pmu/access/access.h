@@ -35,7 +35,8 @@ static __always_inline u32 el0pmu_access_due(const struct el0pmu_cpu *cpu)
 		.thread = cpu->counters.lot.running,
 		.process = cpu->access.process_reads,
 		.global = cpu->counters.global,
-		.armpmu = el0pmu_armpmu_counters(cpu) ? cpu->access.armpmu_grant : 0,
+		.armpmu = cpu->counters.global && el0pmu_armpmu_counters(cpu) ?
+			  cpu->access.armpmu_grant : 0,
 	});
 }
 
@@ -61,28 +62,10 @@ static __always_inline void el0pmu_access_sync(struct el0pmu_cpu *cpu)
 		el0pmu_access_sync_claims(cpu, ctx);
 }
 
-/*
- * The short ways for a thread that resumes or parks the lot. Any change in who
- * has a counter unparks it, so the free counters are still as blank as the last
- * thread found them. Each returns false if a commit has to decide after all.
- */
-static __always_inline bool el0pmu_access_open_for_thread(struct el0pmu_cpu *cpu)
+/* True if the running task's access depends on nothing but whether it has sets. */
+static inline bool el0pmu_access_is_for_threads_alone(const struct el0pmu_cpu *cpu)
 {
-	if (unlikely(el0pmu_in_vcpu_thread()))
-		return false;
-
-	el0pmu_access_write(cpu, EL0PMU_ACCESS_READ);
-	return true;
-}
-
-static __always_inline bool el0pmu_access_close_after_thread(struct el0pmu_cpu *cpu)
-{
-	if (unlikely(cpu->access.reader || cpu->access.process_reads || cpu->counters.global ||
-		     el0pmu_in_vcpu_thread()))
-		return false;
-
-	el0pmu_access_write(cpu, 0);
-	return true;
+	return !cpu->access.reader && !cpu->access.process_reads && !cpu->counters.global;
 }
 
 /* armpmu has just set the register for its own readers. */

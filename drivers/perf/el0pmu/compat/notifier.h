@@ -31,6 +31,12 @@ static inline void el0pmu_notifier_add(struct preempt_notifier *notifier,
 	hlist_add_head(&notifier->link, &task->preempt_notifiers);
 }
 
+/* KVM adds its notifier in front of ours, for as long as the task is inside KVM_RUN. */
+static __always_inline bool el0pmu_notifier_is_alone(const struct preempt_notifier *notifier)
+{
+	return current->preempt_notifiers.first == &notifier->link;
+}
+
 /* The caller is the task, with preemption off. */
 static inline struct preempt_notifier *el0pmu_notifier_find(const struct preempt_ops *ops)
 {
@@ -63,6 +69,15 @@ struct el0pmu_notifier_ops {
 	void (*sched_in)(struct el0pmu_notifier *notifier, int cpu);
 	void (*sched_out)(struct el0pmu_notifier *notifier, struct task_struct *next);
 };
+
+static __always_inline bool el0pmu_notifier_is_alone(const struct el0pmu_notifier *notifier)
+{
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+	return hlist_empty(&current->preempt_notifiers);
+#else
+	return true;
+#endif
+}
 
 static inline void el0pmu_notifiers_enable(void) { }
 static inline void el0pmu_notifiers_disable(void) { }

@@ -42,6 +42,14 @@ static __always_inline void el0pmu_counters_run(struct el0pmu_cpu *cpu)
 	el0pmu_hw_enable(&cpu->hw, cpu->counters.wanted);
 }
 
+/* True if the lot can be parked and resumed by el0pmu_lot_park_now() and its like. */
+static inline bool el0pmu_counters_allow_short_way(struct el0pmu_cpu *cpu)
+{
+	return el0pmu_lot_can_park(cpu) && !(cpu->counters.lot.reserved & ~EL0PMU_USUAL_COUNTERS) &&
+	       el0pmu_regs_are_ready(&cpu->hw.regs) &&
+	       (cpu->hw.caps.interrupt || hrtimer_is_queued(&cpu->counters.fold_timer));
+}
+
 /* Says which perf context gives the running task access. Its leftovers need not be hidden. */
 static __always_inline void el0pmu_counters_set_audience(struct el0pmu_cpu *cpu,
 							 const void *audience)

@@ -4,6 +4,91 @@
 #include "lot.h"
 #include "own.h"
 
+/* The last name that was given to a layout's types. */
+static atomic64_t type_names;
+
+/* Returns the bits that all the event counters have set. */
+static u32 stop_and_save(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets)
+{
+	u32 reserved = cpu->counters.lot.reserved;
+
+	el0pmu_assert_held(cpu);
+	cpu->counters.wanted &= ~reserved;
+	el0pmu_regs_disable(&cpu->hw.regs, reserved);
+	return el0pmu_hw_read_values(sets->image.value, reserved);
+}
+
+/* The counters must be stopped. Returns true if they had other types. */
+static bool load(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets)
+{
+	u32 left = sets->counters;
+	bool differed = false;
+	unsigned int counter;
+
+	el0pmu_assert_held(cpu);
+	el0pmu_drain_counters(counter, left)
+		differed |= el0pmu_regs_set_type(&cpu->hw.regs, counter, sets->image.type[counter]);
+	el0pmu_regs_write_values(&cpu->hw.regs, sets->image.value, sets->counters);
+	el0pmu_lot_note_loaded(cpu, sets);
+	return differed;
+}
+
+/**
+ * el0pmu_lot_can_park() - may the lot stay reserved when its thread goes?
+ * @cpu: this CPU, held
+ *
+ * Return: false if there is none, if its thread lacks something, or if somebody
+ * is waiting for a counter.
+ */
+bool el0pmu_lot_can_park(const struct el0pmu_cpu *cpu)
+{
+	const struct el0pmu_lot *lot = &cpu->counters.lot;
+
+	return lot->reserved && !(lot->running && lot->running->missing) &&
+	       list_empty(&cpu->counters.waiting);
+}
+
+/**
+ * el0pmu_lot_park() - stop and save the running thread's counters, and keep them reserved
+ * @cpu: this CPU, held
+ *
+ * Return: false, with nothing done, if that cannot be.
+ */
+bool el0pmu_lot_park(struct el0pmu_cpu *cpu)
+{
+	struct el0pmu_sets *sets = cpu->counters.lot.running;
+
+	if (!sets || !el0pmu_lot_can_park(cpu))
+		return false;
+
+	el0pmu_lot_note_parked(cpu, sets, cpu->counters.lot.reserved, stop_and_save(cpu, sets));
+	return true;
+}
+
+/**
+ * el0pmu_lot_resume() - give the parked counters to a thread, from the next commit
+ * @cpu: this CPU, held
+ * @sets: the thread's
+ *
+ * Return: false, with nothing done, if it has to be laid out again.
+ */
+bool el0pmu_lot_resume(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets)
+{
+	struct el0pmu_lot *lot = &cpu->counters.lot;
+
+	if (!el0pmu_lot_suits(cpu, sets) || !el0pmu_lot_can_load(cpu, sets))
+		return false;
+
+	if (!el0pmu_lot_holds(cpu, sets)) {
+		/* Taking the lower of two names makes all such threads and CPUs agree in the end. */
+		if (!load(cpu, sets))
+			sets->types = min(sets->types, lot->types);
+		lot->types = sets->types;
+	}
+	el0pmu_lot_note_resumed(cpu, sets, sets->counters);
+	return true;
+}
+
 static void reserve(struct el0pmu_cpu *cpu, u32 counters)
 {
 	struct el0pmu_lot *lot = &cpu->counters.lot;
@@ -78,7 +163,7 @@ void el0pmu_lot_release(struct el0pmu_cpu *cpu)
 		el0pmu_own_leave(cpu);
 
 	if (lot->reserved) {
-		el0pmu_lot_stop_and_save(cpu, sets);
+		stop_and_save(cpu, sets);
 		give_back(cpu);
 		if (sets->lent)
 			el0pmu_place_return_cycle_counter(cpu,
@@ -213,7 +298,9 @@ void el0pmu_lot_place(struct el0pmu_cpu *cpu)
 		sets->stale = true;
 		return;
 	}
-	el0pmu_lot_load(cpu, sets);
+	load(cpu, sets);
+	sets->types = atomic64_inc_return(&type_names);
+	cpu->counters.lot.types = sets->types;
 	cpu->counters.wanted |= sets->counters;
 }
 
@@ -262,13 +349,11 @@ void el0pmu_lot_rewind(struct el0pmu_cpu *cpu)
 	struct el0pmu_set *set;
 	unsigned int i;
 
-	/* The thread that left these will now look at its saved values before it resumes. */
-	if (!sets || !lot->reserved) {
-		lot->loaded = NULL;
+	/* A thread that parked with such a counter has been marked stale. */
+	if (!sets || !lot->reserved)
 		return;
-	}
 
-	el0pmu_lot_stop_and_save(cpu, sets);
+	stop_and_save(cpu, sets);
 	el0pmu_for_each_set(set, i, sets) {
 		u32 counters = set->counters;
 
@@ -279,6 +364,6 @@ void el0pmu_lot_rewind(struct el0pmu_cpu *cpu)
 				   sets->image.value);
 		el0pmu_set_publish(set);
 	}
-	el0pmu_lot_load(cpu, sets);
+	load(cpu, sets);
 	cpu->counters.wanted |= lot->reserved;
 }

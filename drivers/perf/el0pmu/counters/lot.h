@@ -14,6 +14,9 @@ void el0pmu_lot_release(struct el0pmu_cpu *cpu);
 void el0pmu_lot_place(struct el0pmu_cpu *cpu);
 bool el0pmu_lot_would_fit(const struct el0pmu_cpu *cpu, const struct el0pmu_census *census);
 void el0pmu_lot_rewind(struct el0pmu_cpu *cpu);
+bool el0pmu_lot_can_park(const struct el0pmu_cpu *cpu);
+bool el0pmu_lot_park(struct el0pmu_cpu *cpu);
+bool el0pmu_lot_resume(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets);
 
 /*
  * Without the scheduler's push at hotplug (5.11), user tasks go on running after
@@ -26,88 +29,99 @@ static __always_inline bool el0pmu_cpu_serves(const struct el0pmu_cpu *cpu,
 	       (cpu->hw.caps.counters && !(task->flags & PF_KTHREAD));
 }
 
-static __always_inline void el0pmu_lot_stop_and_save(struct el0pmu_cpu *cpu,
-						     struct el0pmu_sets *sets)
+/* False if no counters are reserved, or if they are parked. */
+static __always_inline bool el0pmu_lot_is_in_use(const struct el0pmu_cpu *cpu)
 {
-	u32 reserved = cpu->counters.lot.reserved;
-
-	el0pmu_assert_held(cpu);
-	cpu->counters.wanted &= ~reserved;
-	el0pmu_regs_disable(&cpu->hw.regs, reserved);
-	el0pmu_hw_read_values(sets->image.value, reserved);
+	return cpu->counters.lot.reserved != cpu->counters.lot.parked;
 }
 
-/* The counters must be stopped. They run from the next commit if they are wanted. */
-static __always_inline void el0pmu_lot_load(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets)
+/* The parked counters are those on which this thread was laid out, and that is still good. */
+static __always_inline bool el0pmu_lot_suits(const struct el0pmu_cpu *cpu,
+					     const struct el0pmu_sets *sets)
 {
-	u32 left = sets->counters;
-	unsigned int counter;
+	/* A thread with no counters is always stale. */
+	return cpu->counters.lot.parked == sets->counters && !READ_ONCE(sets->stale);
+}
 
-	el0pmu_assert_held(cpu);
-	el0pmu_drain_counters(counter, left)
-		el0pmu_regs_set_type(&cpu->hw.regs, counter, sets->image.type[counter]);
-	el0pmu_regs_write_values(&cpu->hw.regs, sets->image.value, sets->counters);
+/* Nobody has used the counters since this thread left them, and it has run nowhere else. */
+static __always_inline bool el0pmu_lot_holds(const struct el0pmu_cpu *cpu,
+					     const struct el0pmu_sets *sets)
+{
+	return cpu->counters.lot.loaded == sets && sets->cpu == cpu;
+}
+
+/* A layout from a CPU of another kind may have the wrong widths, or events that this one lacks. */
+static __always_inline bool el0pmu_lot_can_load(const struct el0pmu_cpu *cpu,
+						const struct el0pmu_sets *sets)
+{
+	return sets->cpu == cpu || !el0pmu_machine.mixed;
+}
+
+static __always_inline void el0pmu_lot_note_loaded(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets)
+{
 	cpu->counters.lot.loaded = sets;
 	sets->cpu = cpu;
 }
 
-/* Has a saved counter passed 0? Its interrupt may have come after the thread had gone. */
-static __always_inline bool el0pmu_lot_has_overflowed(const struct el0pmu_sets *sets)
+static __always_inline void el0pmu_lot_note_resumed(struct el0pmu_cpu *cpu,
+						    struct el0pmu_sets *sets, u32 counters)
 {
-	u32 left = sets->counters & ~(sets->lent ? EL0PMU_CYCLE_BIT : 0), signs = U32_MAX;
-	unsigned int counter;
-
-	el0pmu_drain_counters(counter, left)
-		signs &= sets->image.value[counter];
-	return (s32)signs >= 0;
+	cpu->counters.wanted |= counters;
+	cpu->counters.lot.parked = 0;
+	cpu->counters.lot.running = sets;
 }
 
-/**
- * el0pmu_lot_park() - stop and save the running thread's counters, and keep them reserved
- * @cpu: this CPU
- * @sets: the thread's
- *
- * Return: false, with nothing done, if the thread lacks something or has no
- * counters, or if somebody is waiting for one.
- */
-static __always_inline bool el0pmu_lot_park(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets)
+/* @common is what the read of the stopped counters has returned. */
+static __always_inline void el0pmu_lot_note_parked(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets,
+						   u32 counters, u32 common)
 {
-	struct el0pmu_lot *lot = &cpu->counters.lot;
+	cpu->counters.wanted &= ~counters;
+	cpu->counters.lot.parked = counters;
+	cpu->counters.lot.running = NULL;
 
-	if (unlikely(!lot->reserved || sets->missing || !list_empty(&cpu->counters.waiting)))
-		return false;
-
-	lot->parked = lot->reserved;
-	lot->running = NULL;
-	el0pmu_lot_stop_and_save(cpu, sets);
-	return true;
+	/* The interrupt of a counter that has passed 0 comes too late for this thread. */
+	if ((counters & EL0PMU_CYCLE_BIT) && !sets->lent)
+		common &= sets->image.value[EL0PMU_CYCLE_COUNTER];
+	if (unlikely((s32)common >= 0))
+		sets->stale = true;
 }
 
-/**
- * el0pmu_lot_resume() - give the parked counters to a thread that was laid out on them
- * @cpu: this CPU
- * @sets: the thread's
- *
- * Return: false, with nothing done, if it has to be laid out again.
+/*
+ * The short way to park and to resume, which starts and stops the counters
+ * itself and calls nothing. The lot must be able to park and have only the usual
+ * counters, and the registers must be ready.
  */
-static __always_inline bool el0pmu_lot_resume(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets)
+static __always_inline void el0pmu_lot_park_now(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets)
 {
-	struct el0pmu_lot *lot = &cpu->counters.lot;
+	u32 counters = cpu->counters.lot.reserved;
 
-	/* A thread with no counters is always stale. */
-	if (unlikely(lot->parked != sets->counters || READ_ONCE(sets->stale)))
+	el0pmu_assert_held(cpu);
+	el0pmu_regs_stop(&cpu->hw.regs, counters);
+	el0pmu_lot_note_parked(cpu, sets, counters,
+			       el0pmu_hw_read_usual_values(sets->image.value, counters));
+}
+
+/* Returns false, with nothing done, if it takes more than writing the thread's values. */
+static __always_inline bool el0pmu_lot_resume_now(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets)
+{
+	u32 counters = sets->counters;
+
+	el0pmu_assert_held(cpu);
+	if (unlikely(!el0pmu_lot_suits(cpu, sets)))
 		return false;
 
-	if (lot->loaded != sets || sets->cpu != cpu) {
-		if (unlikely(el0pmu_lot_has_overflowed(sets) ||
-			     (sets->cpu != cpu && el0pmu_machine.mixed)))
+	if (!el0pmu_lot_holds(cpu, sets)) {
+		if (unlikely(cpu->counters.lot.types != sets->types ||
+			     !el0pmu_lot_can_load(cpu, sets)))
 			return false;
-		el0pmu_lot_load(cpu, sets);
+		el0pmu_lot_note_loaded(cpu, sets);
+		el0pmu_hw_write_usual_values(sets->image.value, counters);
+		/* Otherwise a counter could start from the last thread's value. */
+		el0pmu_hw_settle();
 	}
 
-	cpu->counters.wanted |= lot->parked;
-	lot->parked = 0;
-	lot->running = sets;
+	el0pmu_lot_note_resumed(cpu, sets, counters);
+	el0pmu_regs_start(&cpu->hw.regs, counters);
 	return true;
 }
 

@@ -47,6 +47,8 @@ struct el0pmu_loan {
  * @missing: a set or the loan has no counters at all
  * @lent: the loan is on the hardware
  * @cpu: the CPU whose registers it was last loaded into
+ * @types: a name for the types of @counters. Threads with the same name have the
+ *	   same types, and those that are seen to have the same come to share one.
  * @task: the thread
  * @busy_when_placed: the CPU's busy counters just after it was laid out
  * @loan: what it has besides its sets
@@ -63,6 +65,7 @@ struct el0pmu_sets {
 	bool missing;
 	bool lent;
 	const struct el0pmu_cpu *cpu;
+	u64 types;
 	const struct task_struct *task;
 	u64 busy_when_placed;
 	struct el0pmu_loan loan;

@@ -17,6 +17,7 @@ struct el0pmu_sets;
  * @running: the sets of the running thread, or NULL if it has none
  * @loaded: the sets whose values the counters hold. They may have been freed,
  *	    so this is only compared.
+ * @types: the name of the types that the counters hold; see &struct el0pmu_sets
  * @placeholder: stands for all sets in armpmu's table of events
  */
 struct el0pmu_lot {
@@ -24,6 +25,7 @@ struct el0pmu_lot {
 	u32 parked;
 	struct el0pmu_sets *running;
 	const struct el0pmu_sets *loaded;
+	u64 types;
 	struct el0pmu_event *placeholder;
 };
 

@@ -48,19 +48,28 @@ void el0pmu_hw_write_type(unsigned int counter, u64 type)
 	write_sysreg(type & ~EL0PMU_TYPE_EVENT, pmccfiltr_el0);
 }
 
-void el0pmu_hw_read_unusual(u64 *values, u32 counters)
+u32 el0pmu_hw_read_values(u64 *values, u32 counters)
 {
+	u32 common = el0pmu_hw_read_usual_values(values, counters);
+	u32 others = counters & ~EL0PMU_USUAL_COUNTERS;
 	unsigned int counter;
 
-	el0pmu_drain_counters(counter, counters)
+	el0pmu_drain_counters(counter, others) {
 		values[counter] = el0pmu_hw_read_value(counter);
+		common &= values[counter];
+	}
+	return common;
 }
 
-void el0pmu_hw_write_unusual(const u64 *values, u32 counters)
+void el0pmu_regs_write_values(struct el0pmu_regs *regs, const u64 *values, u32 counters)
 {
+	u32 others = counters & ~EL0PMU_USUAL_COUNTERS;
 	unsigned int counter;
 
-	el0pmu_drain_counters(counter, counters)
+	regs->value_known &= ~counters;
+	regs->unsynced = true;
+	el0pmu_hw_write_usual_values(values, counters);
+	el0pmu_drain_counters(counter, others)
 		el0pmu_hw_write_value(counter, values[counter]);
 }
 

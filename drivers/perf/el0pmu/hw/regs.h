@@ -30,9 +30,12 @@ void el0pmu_regs_wipe(struct el0pmu_regs *regs, u32 counters);
 		X(EL0PMU_CYCLE_COUNTER, pmccntr_el0);				\
 	} while (0)
 
-#define EL0PMU_READ_IF_NAMED(n, name) ({	\
-	if (counters & BIT(n))			\
-		values[n] = read_sysreg(name);	\
+#define EL0PMU_READ_IF_NAMED(n, name) ({		\
+	if (counters & BIT(n)) {			\
+		values[n] = read_sysreg(name);		\
+		if ((n) != EL0PMU_CYCLE_COUNTER)	\
+			common &= values[n];		\
+	}						\
 })
 
 #define EL0PMU_WRITE_IF_NAMED(n, name) ({	\
@@ -40,26 +43,25 @@ void el0pmu_regs_wipe(struct el0pmu_regs *regs, u32 counters);
 		write_sysreg(values[n], name);	\
 })
 
-void el0pmu_hw_read_unusual(u64 *values, u32 counters);
-void el0pmu_hw_write_unusual(const u64 *values, u32 counters);
+/*
+ * These read or write each of the counters at its place in an array. The reads
+ * return the bits that all the event counters among them have set.
+ */
+u32 el0pmu_hw_read_values(u64 *values, u32 counters);
+void el0pmu_regs_write_values(struct el0pmu_regs *regs, const u64 *values, u32 counters);
 
-/* Reads each of the counters into its place in an array. */
-static __always_inline void el0pmu_hw_read_values(u64 *values, u32 counters)
+static __always_inline u32 el0pmu_hw_read_usual_values(u64 *values, u32 counters)
 {
+	u32 common = U32_MAX;
+
 	EL0PMU_EACH_USUAL_COUNTER(EL0PMU_READ_IF_NAMED);
-	if (unlikely(counters & ~EL0PMU_USUAL_COUNTERS))
-		el0pmu_hw_read_unusual(values, counters & ~EL0PMU_USUAL_COUNTERS);
+	return common;
 }
 
-/* Writes stopped counters from their places in an array, whatever they hold. */
-static __always_inline
-void el0pmu_regs_write_values(struct el0pmu_regs *regs, const u64 *values, u32 counters)
+/* The shadows must not know the counters' values. */
+static __always_inline void el0pmu_hw_write_usual_values(const u64 *values, u32 counters)
 {
 	EL0PMU_EACH_USUAL_COUNTER(EL0PMU_WRITE_IF_NAMED);
-	if (unlikely(counters & ~EL0PMU_USUAL_COUNTERS))
-		el0pmu_hw_write_unusual(values, counters & ~EL0PMU_USUAL_COUNTERS);
-	regs->value_known &= ~counters;
-	regs->unsynced = true;
 }
 
 static __always_inline u32 el0pmu_hw_read_access(void)
@@ -73,7 +75,7 @@ static __always_inline void el0pmu_hw_write_access(u32 access)
 	write_sysreg(access, pmuserenr_el0);
 }
 
-/* Makes the writes of somebody else, who issued no ISB, take effect. */
+/* Makes writes take effect of which the shadows know nothing, such as armpmu's. */
 static __always_inline void el0pmu_hw_settle(void)
 {
 	isb();
@@ -142,16 +144,36 @@ static __always_inline void el0pmu_regs_sync(struct el0pmu_regs *regs)
 	}
 }
 
-static __always_inline void el0pmu_regs_disable(struct el0pmu_regs *regs, u32 counters)
+/* The counters must be running. */
+static __always_inline void el0pmu_regs_stop(struct el0pmu_regs *regs, u32 counters)
 {
-	counters &= regs->enabled;
-	if (!counters)
-		return;
-
+	regs->enabled &= ~counters;
 	write_sysreg(counters, pmcntenclr_el0);
 	/* Until this, a counter may still move after it has been read or written. */
 	isb();
-	regs->enabled &= ~counters;
+}
+
+static __always_inline void el0pmu_regs_disable(struct el0pmu_regs *regs, u32 counters)
+{
+	if (counters & regs->enabled)
+		el0pmu_regs_stop(regs, counters & regs->enabled);
+}
+
+/* True if a counter whose value is not known can be started with el0pmu_regs_start() alone. */
+static inline bool el0pmu_regs_are_ready(const struct el0pmu_regs *regs)
+{
+	return regs->started && !regs->fresh && !regs->unsynced;
+}
+
+static __always_inline void el0pmu_regs_start(struct el0pmu_regs *regs, u32 counters)
+{
+	regs->enabled |= counters;
+	write_sysreg(counters, pmcntenset_el0);
+	/*
+	 * The next access may be to PMCNTENCLR_EL0, with no return to EL0 in
+	 * between. Only an ISB orders the two halves of a pair.
+	 */
+	isb();
 }
 
 /**
@@ -175,14 +197,8 @@ static __always_inline void el0pmu_hw_enable(struct el0pmu_hw *hw, u32 counters)
 	}
 
 	if (counters & ~regs->enabled) {
-		regs->enabled |= counters;
 		regs->value_known &= ~counters;
-		write_sysreg(counters, pmcntenset_el0);
-		/*
-		 * The next access may be to PMCNTENCLR_EL0, with no return to
-		 * EL0 in between. Only an ISB orders the two halves of a pair.
-		 */
-		isb();
+		el0pmu_regs_start(regs, counters);
 	}
 }
 
@@ -207,17 +223,19 @@ void el0pmu_regs_write(struct el0pmu_regs *regs, unsigned int counter, u64 value
 	regs->unsynced = true;
 }
 
+/* Returns true if the register had to be written. */
 static __always_inline
-void el0pmu_regs_set_type(struct el0pmu_regs *regs, unsigned int counter, u64 type)
+bool el0pmu_regs_set_type(struct el0pmu_regs *regs, unsigned int counter, u64 type)
 {
 	if ((regs->type_known & BIT(counter)) && regs->type[counter] == type)
-		return;
+		return false;
 
 	el0pmu_hw_write_type(counter, type);
 	regs->type[counter] = type;
 	regs->fresh |= BIT(counter) & ~regs->type_known;
 	regs->type_known |= BIT(counter);
 	regs->unsynced = true;
+	return true;
 }
 
 #endif /* EL0PMU_HW_REGS_H */

@@ -5,6 +5,11 @@
  * The scheduler calls the switch out after perf's, with interrupts off. It calls
  * the switch in after perf's too, with interrupts on. compat/notifier.h says how
  * that differs on a kernel without KVM.
+ *
+ * Mostly the lot is all that changes, and a switch takes the short way, with no
+ * commit. Whatever else changes on the CPU ends with a commit, which chooses the
+ * way again. Any change in who has a counter unparks the lot, so on the short
+ * way the free counters are still as blank as the last thread found them.
  */
 
 #include "../access/access.h"
@@ -49,8 +54,36 @@ noinline void el0pmu_thread_lay_out(struct el0pmu_cpu *cpu, struct el0pmu_sets *
 		el0pmu_handover_run(cpu);
 }
 
-static noinline void commit_and_unhold(struct el0pmu_cpu *cpu)
+/**
+ * el0pmu_thread_choose_way() - decide how the lot is next parked or resumed
+ * @cpu: this CPU, at the end of a commit, with counters reserved
+ */
+void el0pmu_thread_choose_way(struct el0pmu_cpu *cpu)
 {
+	cpu->switching.short_way = el0pmu_counters_allow_short_way(cpu) &&
+				   el0pmu_access_is_for_threads_alone(cpu);
+}
+
+/* These two take over the caller's hold. Apart, they leave it no registers to save. */
+static noinline void switch_in_the_long_way(struct el0pmu_sets *sets, struct el0pmu_cpu *cpu,
+					    unsigned long flags)
+{
+	if (sets->watches_switches)
+		el0pmu_sets_note_switch(sets);
+
+	if (el0pmu_lot_resume(cpu, sets)) {
+		el0pmu_commit_and_unhold(cpu);
+	} else {
+		el0pmu_unhold(cpu);
+		el0pmu_thread_lay_out(cpu, sets, EL0PMU_NOTIFIED_EARLY);
+	}
+	local_irq_restore(flags);
+}
+
+static noinline void switch_out_the_long_way(struct el0pmu_cpu *cpu)
+{
+	if (!el0pmu_lot_park(cpu))
+		el0pmu_turns_thread_leaves(cpu);
 	el0pmu_commit_and_unhold(cpu);
 }
 
@@ -62,18 +95,14 @@ void el0pmu_thread_switch_in(struct el0pmu_notifier *notifier, int number)
 
 	local_irq_save(flags);
 	el0pmu_hold(cpu);
-	if (unlikely(sets->watches_switches))
-		el0pmu_sets_note_switch(sets);
-
-	if (unlikely(!el0pmu_lot_resume(cpu, sets))) {
-		el0pmu_unhold(cpu);
-		el0pmu_thread_lay_out(cpu, sets, EL0PMU_NOTIFIED_EARLY);
-	} else if (likely(el0pmu_access_open_for_thread(cpu))) {
-		el0pmu_counters_run(cpu);
-		el0pmu_unhold(cpu);
-	} else {
-		commit_and_unhold(cpu);
+	if (unlikely(!cpu->switching.short_way || !el0pmu_notifier_is_alone(notifier) ||
+		     sets->watches_switches || !el0pmu_lot_resume_now(cpu, sets))) {
+		switch_in_the_long_way(sets, cpu, flags);
+		return;
 	}
+
+	el0pmu_access_write(cpu, EL0PMU_ACCESS_READ);
+	el0pmu_unhold(cpu);
 	local_irq_restore(flags);
 }
 
@@ -82,12 +111,13 @@ void el0pmu_thread_switch_out(struct el0pmu_notifier *notifier, struct task_stru
 	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
 
 	el0pmu_hold(cpu);
-	if (unlikely(!el0pmu_lot_park(cpu, sets_of(notifier)))) {
-		el0pmu_unhold(cpu);
-		el0pmu_thread_leave(cpu);
-	} else if (likely(el0pmu_access_close_after_thread(cpu))) {
-		el0pmu_unhold(cpu);
-	} else {
-		commit_and_unhold(cpu);
+	if (unlikely(!cpu->switching.short_way || !el0pmu_lot_is_in_use(cpu) ||
+		     !el0pmu_notifier_is_alone(notifier))) {
+		switch_out_the_long_way(cpu);
+		return;
 	}
+
+	el0pmu_lot_park_now(cpu, sets_of(notifier));
+	el0pmu_access_write(cpu, 0);
+	el0pmu_unhold(cpu);
 }

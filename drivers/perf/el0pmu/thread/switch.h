@@ -27,6 +27,7 @@ struct el0pmu_thread {
 
 void el0pmu_thread_switch_in(struct el0pmu_notifier *notifier, int number);
 void el0pmu_thread_switch_out(struct el0pmu_notifier *notifier, struct task_struct *next);
+void el0pmu_thread_choose_way(struct el0pmu_cpu *cpu);
 void el0pmu_thread_lay_out(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets, bool early);
 void el0pmu_thread_leave(struct el0pmu_cpu *cpu);
 

@@ -29,8 +29,8 @@
 #include "reserve.h"
 #include "thread.h"
 
-/* How soon the janitor comes back for an empty thread that it found busy in the kernel. */
-#define RETRY_DELAY	(HZ / 50)
+/* The janitor waits this long, so that an exit wakes no worker and many share one visit. */
+#define CHORE_DELAY	(HZ / 50)
 
 /* The lock covers the list, and each thread's retired flag. */
 static DEFINE_RAW_SPINLOCK(chores_lock);
@@ -145,7 +145,7 @@ struct el0pmu_thread *el0pmu_thread_get_current(void)
 	return thread;
 }
 
-static void queue_chore(struct el0pmu_thread *thread, bool retired, unsigned long delay)
+static void queue_chore(struct el0pmu_thread *thread, bool retired)
 {
 	unsigned long flags;
 
@@ -153,7 +153,7 @@ static void queue_chore(struct el0pmu_thread *thread, bool retired, unsigned lon
 	thread->retired |= retired;
 	list_move_tail(&thread->chores, &chores);
 	raw_spin_unlock_irqrestore(&chores_lock, flags);
-	mod_delayed_work(system_power_efficient_wq, &janitor, delay);
+	queue_delayed_work(system_power_efficient_wq, &janitor, CHORE_DELAY);
 }
 
 /* The thread is on no CPU's hardware, and the task is in one of the three states. */
@@ -228,7 +228,7 @@ void el0pmu_thread_put_if_empty(struct el0pmu_thread *thread)
 		free_thread(thread);
 		module_put(THIS_MODULE);
 	} else {
-		queue_chore(thread, false, RETRY_DELAY);
+		queue_chore(thread, false);
 	}
 }
 
@@ -273,7 +273,7 @@ static void end_current(struct el0pmu_thread *thread, bool keeps_loan)
 	if (keeps_loan && loan.kind) {
 		el0pmu_thread_lay_out(cpu, &thread->sets, false);
 		local_irq_restore(flags);
-		queue_chore(thread, false, 0);
+		queue_chore(thread, false);
 		return;
 	}
 
@@ -290,7 +290,7 @@ static void end_current(struct el0pmu_thread *thread, bool keeps_loan)
 	 * can follow the thread's end at once. It waits for the janitor, and for
 	 * this probe to return.
 	 */
-	queue_chore(thread, true, 0);
+	queue_chore(thread, true);
 	module_put(THIS_MODULE);
 }
 
