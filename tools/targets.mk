@@ -61,6 +61,9 @@ $(O)/obj/tools/%.o: tools/%.c $(TOOLS_HEADERS) $(TOOLS_STAMP)
 $(O)/obj/tools/%.o: tools/%.S $(TOOLS_HEADERS) $(TOOLS_STAMP)
 	$(tools_compile)
 
+# Counts arrive in general registers, and gathering a few into vectors costs more than it saves.
+$(addprefix $(O)/obj/tools/lib/el0pmu/src/,span.o view.o): private TOOLS_CFLAGS += -fno-tree-vectorize
+
 $(LIBEL0PMU_STATIC): $(LIBEL0PMU_OBJECTS)
 	@mkdir -p $(@D)
 	$(RM) $@

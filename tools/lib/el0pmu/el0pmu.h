@@ -95,9 +95,14 @@ int el0pmu_read_slow_(struct el0pmu_set *set, uint64_t *counts, unsigned int n, 
 	if (n > (i))									\
 		__asm__ __volatile__("mrs %0, pmevcntr" #i "_el0" : "=r"(raw[i]));	\
 } while (0)
+/* In C, the compiler would move these through vector registers, which takes longer. */
 #define EL0PMU_ADD_(i) do {								\
 	if (n > (i))									\
-		counts[i] = set->offset_[i] + (uint64_t)(int64_t)(int32_t)raw[i];	\
+		__asm__("add %0, %1, %w0, sxtw" : "+r"(raw[i]) : "r"(set->offset_[i]));	\
+} while (0)
+#define EL0PMU_STORE_(i) do {								\
+	if (n > (i))									\
+		counts[i] = raw[i];							\
 } while (0)
 
 /*
@@ -131,7 +136,10 @@ EL0PMU_INLINE int el0pmu_try_(const struct el0pmu_set *set, uint64_t *counts, un
 	__asm__ __volatile__("" : : : "memory");
 	EL0PMU_EACH_(EL0PMU_ADD_);
 	__asm__ __volatile__("" : : : "memory");
-	return (int)__builtin_expect(sequence == set->direct_, 1);
+	if (__builtin_expect(sequence != set->direct_, 0))
+		return 0;
+	EL0PMU_EACH_(EL0PMU_STORE_);
+	return 1;
 }
 #else
 EL0PMU_INLINE int el0pmu_try_(const struct el0pmu_set *set, uint64_t *counts, unsigned int n,
@@ -214,8 +222,8 @@ struct el0pmu_span {
 	unsigned int flags;
 	/* private: */
 	int cpu_;
-	uint32_t switches_, losses_;
-	const void *set_;
+	long switches_;
+	uintptr_t token_;
 	void *context_;
 };
 

@@ -6,6 +6,8 @@
 #include "arith.h"
 #include "set.h"
 
+#define EXTRAS (EL0PMU_SHARE | EL0PMU_WATCH_SCHED)
+
 /*
  * Each switch in updates the page of a set that is on the counters, so only a
  * new lock value calls for a system call. The device needs none at all.
@@ -74,13 +76,19 @@ static int end_extras(struct set *set, struct el0pmu_span *span)
 	return 0;
 }
 
+/* An open span has this, so that one comparison finds both a wrong set and a loss. */
+static inline uintptr_t token_of(const struct set *set)
+{
+	return (uintptr_t)set + el0pmu_view_field(set, losses);
+}
+
 static __attribute__((noinline)) int begin_any(struct set *set, struct el0pmu_span *span)
 {
-	int status = begin_extras(set, span) ?:
-		     el0pmu_read(&set->public, span->count, set->events.count);
+	int status = set->flags & EXTRAS ? begin_extras(set, span) : 0;
 
+	status = status ?: el0pmu_read_slow_(&set->public, span->count, set->events.count, 1);
 	if (status < 0) {
-		span->set_ = NULL;
+		span->token_ = 0;
 		return status;
 	}
 	span->flags |= status;
@@ -89,24 +97,26 @@ static __attribute__((noinline)) int begin_any(struct set *set, struct el0pmu_sp
 
 static __attribute__((noinline)) int end_any(struct set *set, struct el0pmu_span *span)
 {
+	uintptr_t token = span->token_;
 	uint64_t now[EL0PMU_MAX_EVENTS];
 	int status;
 
-	if (span->set_ != set)
+	/* A forked child finds the losses wiped, but should hear of the fork. */
+	if (token < (uintptr_t)set || (token > token_of(set) && set->in_opening_process))
 		return el0pmu_fail_static(EINVAL, "the span was not begun on this set, or has ended");
 
-	status = el0pmu_read(&set->public, now, set->events.count);
-	span->set_ = NULL;
+	status = el0pmu_read_slow_(&set->public, now, set->events.count, 1);
+	span->token_ = 0;
 	if (status < 0)
 		return status;
 	/* Some other read has reported the loss, and the set is back. */
-	if (span->losses_ != el0pmu_view_field(set, losses))
+	if (token != token_of(set))
 		return el0pmu_fail_static(EBUSY, "other pinned events took the set's counters during the span");
 
 	for (unsigned int i = 0; i < set->events.count; i++)
 		span->count[i] = now[i] - span->count[i];
 	span->flags |= status;
-	return end_extras(set, span);
+	return set->flags & EXTRAS ? end_extras(set, span) : 0;
 }
 
 EL0PMU_INLINE int begin_plain(struct set *set, struct el0pmu_span *span, unsigned int size)
@@ -118,14 +128,13 @@ EL0PMU_INLINE int end_plain(struct set *set, struct el0pmu_span *span, unsigned 
 {
 	uint64_t now[EL0PMU_INLINE_EVENTS_];
 
-	if (unlikely(!el0pmu_try_(&set->public, now, size, 1) || span->set_ != set ||
-		     span->losses_ != el0pmu_view_field(set, losses)))
+	if (unlikely(!el0pmu_try_(&set->public, now, size, 1) || span->token_ != token_of(set)))
 		return end_any(set, span);
 
 #pragma GCC unroll 8
 	for (unsigned int i = 0; i < size; i++)
 		span->count[i] = now[i] - span->count[i];
-	span->set_ = NULL;
+	span->token_ = 0;
 	return 0;
 }
 
@@ -143,11 +152,10 @@ __attribute__((noinline)) int el0pmu_begin(struct el0pmu_set *public, struct el0
 	struct set *set = to_set(public);
 	unsigned int size = set->plain_size;
 
-	span->set_ = set;
-	span->flags = 0;
+	span->token_ = token_of(set);
 	span->time_enabled = 0;
 	span->time_running = 0;
-	span->losses_ = el0pmu_view_field(set, losses);
+	span->flags = 0;
 	return FOR_SIZE(size, begin_plain, begin_any, set, span);
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Reading a set of the device's where the inline read cannot. This is async-signal-safe. */
+#include <string.h>
+
 #include "device.h"
 #include "set.h"
 
@@ -36,7 +38,32 @@ static __attribute__((cold, noinline)) int report_loss(const struct set *set)
 	return el0pmu_fail_static(EBUSY, EL0PMU_COUNTERS_HELD);
 }
 
-int el0pmu_view_read(const struct set *set, uint64_t *counts, unsigned int n, int ordered)
+/* The commonest set that the inline read declines: cycles, and six events on their counters. */
+#define FULL_SIZE 7
+
+static inline bool read_full_set(const struct set *set, uint64_t *counts, int ordered)
+{
+	static const uint8_t usual[sizeof(uint64_t)] = { EL0PMU_CYCLE_COUNTER, 0, 1, 2, 3, 4, 5 };
+	uint64_t values[EL0PMU_MAX_COUNTERS], sums[FULL_SIZE];
+	uint64_t sequence = el0pmu_view_field(set, sequence);
+
+	asm volatile("" : : : "memory");
+	if (memcmp(set->view.counter, usual, sizeof(usual)) || !set->view.counters)
+		return false;
+
+	read_counters(values, 1U << EL0PMU_CYCLE_COUNTER | ((1 << (FULL_SIZE - 1)) - 1), ordered);
+#pragma GCC unroll 7
+	for (unsigned int i = 0; i < FULL_SIZE; i++)
+		sums[i] = set->view.offset[i] + (int32_t)values[usual[i]];
+#pragma GCC unroll 7
+	for (unsigned int i = 0; i < FULL_SIZE; i++)
+		counts[i] = sums[i];
+	asm volatile("" : : : "memory");
+	return sequence == el0pmu_view_field(set, sequence);
+}
+
+static __attribute__((noinline)) int read_any_set(const struct set *set, uint64_t *counts,
+						  unsigned int n, int ordered)
 {
 	const struct el0pmu_set_view *view = &set->view;
 	uint64_t values[EL0PMU_MAX_COUNTERS], sequence;
@@ -56,4 +83,11 @@ int el0pmu_view_read(const struct set *set, uint64_t *counts, unsigned int n, in
 		asm volatile("" : : : "memory");
 	} while (unlikely(sequence != el0pmu_view_field(set, sequence)));
 	return 0;
+}
+
+int el0pmu_view_read(const struct set *set, uint64_t *counts, unsigned int n, int ordered)
+{
+	if (n == FULL_SIZE && read_full_set(set, counts, ordered))
+		return 0;
+	return read_any_set(set, counts, n, ordered);
 }
