@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The paths of el0pmu-bench-papi: a read at EL0 through PAPI, and one of its regions. */
+/* The paths of el0pmu-bench-papi: reads at EL0 through PAPI, and one of its regions. */
 
 #include <err.h>
 #include <papi.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench.h"
+#include "server.h"
 
 /* PAPI wants different events. All but the first two are there only to be read. */
 static const char *const names[MAX_GROUP] = {
@@ -63,8 +64,50 @@ static void region(const struct trial *trial)
 		errx(1, "a begin or an end failed");
 }
 
+/* The low-level interface, which is PAPI's cheapest. This keeps only totals. */
+struct tally {
+	int set;
+	long long before[USUAL_GROUP], total[USUAL_GROUP];
+};
+
+static void *attach_worker(const struct trial *trial)
+{
+	struct tally *tally = calloc(1, sizeof(*tally));
+
+	tally->set = make_set(trial);
+	check(PAPI_start(tally->set));
+	return tally;
+}
+
+static void begin_request(void *state)
+{
+	struct tally *tally = state;
+
+	check(PAPI_read(tally->set, tally->before));
+}
+
+static void end_request(void *state)
+{
+	struct tally *tally = state;
+	long long after[USUAL_GROUP];
+
+	check(PAPI_read(tally->set, after));
+	if (after[0] == tally->before[0])
+		errx(1, "a read gave no count");
+	for (unsigned int i = 0; i < USUAL_GROUP; i++)
+		tally->total[i] += after[i] - tally->before[i];
+}
+
+static void server(const struct trial *trial)
+{
+	check(PAPI_library_init(PAPI_VER_CURRENT));
+	check(PAPI_thread_init(pthread_self));
+	measure_server(trial, &(struct instrument){ attach_worker, begin_request, end_request });
+}
+
 const struct path paths[] = {
 	{ "papi", read_events, 0, GROUP_SIZES },
 	{ "papi-region", region, 0, { 4 } },
+	{ "papi-server", server, PATH_ADDED, { USUAL_GROUP } },
 	{}
 };

@@ -4,21 +4,55 @@
 #include <el0pmu.h>
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "bench.h"
+#include "library-paths.h"
+#include "server.h"
 
 #define SAMPLE_PERIOD	250000
 #define THREAD_STACK	(256 * 1024)
+
+/* Beside the config1 bits of a group: the events are a set of the library's instead. */
+#define LIBRARY_SET	UINT64_MAX
+
+/* The events that a thread takes through a switch. */
+struct load {
+	struct group group;
+	struct el0pmu_set *set;
+};
+
+static void load_require_counting(struct load *load)
+{
+	uint64_t before, after;
+
+	if (!load->set)
+		group_require_counting(&load->group);
+	else if (el0pmu_read(load->set, &before, 1) || el0pmu_read(load->set, &after, 1) ||
+		 before == after)
+		skip("the set does not count: other users have the counters");
+}
+
+static void load_open(struct load *load, const struct trial *trial, unsigned int events,
+		      uint64_t bits)
+{
+	struct trial sized = *trial;
+
+	*load = (struct load){};
+	sized.size = events;
+	if (bits != LIBRARY_SET)
+		group_open(&load->group, trial, events, bits);
+	else if (events && !trial->control)
+		load->set = open_set(&sized);
+	load_require_counting(load);
+}
 
 /* Everything runs on one CPU at one FIFO priority, so that each yield is a switch. */
 static __attribute__((__noreturn__)) void yield_for_ever(void)
@@ -27,9 +61,9 @@ static __attribute__((__noreturn__)) void yield_for_ever(void)
 		sched_yield();
 }
 
-static void start_partner(const struct trial *trial, unsigned int events)
+static void start_partner(const struct trial *trial, unsigned int events, uint64_t bits)
 {
-	struct group group;
+	struct load load;
 	int ready[2];
 	pid_t pid;
 	char byte;
@@ -41,8 +75,7 @@ static void start_partner(const struct trial *trial, unsigned int events)
 		err(1, "fork");
 	if (!pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		group_open(&group, trial, events, READER);
-		group_require_counting(&group);
+		load_open(&load, trial, events, bits);
 		if (write(ready[1], "", 1) != 1)
 			err(1, "write");
 		yield_for_ever();
@@ -54,13 +87,44 @@ static void start_partner(const struct trial *trial, unsigned int events)
 
 static void measure_switch(const struct trial *trial, uint64_t bits, unsigned int partner_events)
 {
-	struct group group;
+	struct load load;
 
-	group_open(&group, trial, trial->size, bits);
-	group_require_counting(&group);
-	start_partner(trial, partner_events);
+	load_open(&load, trial, trial->size, bits);
+	start_partner(trial, partner_events, bits);
 	MEASURE(1, sched_yield());
-	group_require_counting(&group);
+	load_require_counting(&load);
+}
+
+static void switch_set(const struct trial *trial)
+{
+	measure_switch(trial, LIBRARY_SET, 0);
+}
+
+static void switch_set_both(const struct trial *trial)
+{
+	measure_switch(trial, LIBRARY_SET, trial->size);
+}
+
+/* A set in some other, sleeping process puts in all of the device's hooks. */
+static void switch_beside_set(const struct trial *trial)
+{
+	struct load load;
+	int ready[2];
+	char byte;
+
+	if (pipe(ready))
+		err(1, "pipe");
+	if (!fork()) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		load_open(&load, trial, USUAL_GROUP, LIBRARY_SET);
+		close(ready[1]);
+		_exit(pause());
+	}
+	close(ready[1]);
+	if (read(ready[0], &byte, 1))
+		err(1, "read");
+	start_partner(trial, 0, READER);
+	MEASURE(1, sched_yield());
 }
 
 static void switch_one(const struct trial *trial)
@@ -152,7 +216,7 @@ static void rotate(const struct trial *trial)
 	measure_interrupt(&first.pages[0]->lock, false);
 }
 
-/* With READER, this is the event that "el0pmu run" gives a command. */
+/* With READER, this is the event that serves a bare mrs. */
 static int open_inherited(const struct trial *trial, uint64_t bits)
 {
 	struct perf_event_attr attr = event_attr(trial, 0);
@@ -161,6 +225,17 @@ static int open_inherited(const struct trial *trial, uint64_t bits)
 	attr.inherit = 1;
 	attr.pinned = 1;
 	return trial->control ? -1 : event_open(&attr, -1);
+}
+
+/* The kernel's driver has nothing nearer to what "el0pmu run" takes than that event. */
+static int open_as_run_does(const struct trial *trial)
+{
+	if (!trial->el0pmu || trial->control)
+		return open_inherited(trial, READER);
+
+	if (ioctl(open(EL0PMU_DEVICE, O_RDONLY), EL0PMU_IOC_BARE_CYCLES, EL0PMU_COUNT_USER))
+		skip("the device does not lend the cycle counter");
+	return -1;
 }
 
 static void require_inherited_count(int fd)
@@ -186,7 +261,7 @@ static void fork_idle(const struct trial *trial)
 
 static void fork_run(const struct trial *trial)
 {
-	int fd = open_inherited(trial, READER);
+	int fd = open_as_run_does(trial);
 
 	MEASURE(1, fork_and_wait());
 	require_inherited_count(fd);
@@ -195,28 +270,29 @@ static void fork_run(const struct trial *trial)
 static struct {
 	const struct trial *trial;
 	unsigned int events;
+	uint64_t bits;
 	sem_t ready, go;
 } crowd;
 
 static void *crowd_member(void *unused)
 {
-	struct group group;
+	struct load load;
 
-	group_open(&group, crowd.trial, crowd.events, READER);
-	group_require_counting(&group);
+	load_open(&load, crowd.trial, crowd.events, crowd.bits);
 	sem_post(&crowd.ready);
 	sem_wait(&crowd.go);
 	yield_for_ever();
 }
 
-/* Starts as many threads as the trial's size. Each opens a group and sleeps. */
-static void start_crowd(const struct trial *trial, unsigned int events)
+/* Starts as many threads as the trial's size. Each opens its events and sleeps. */
+static void start_crowd(const struct trial *trial, unsigned int events, uint64_t bits)
 {
 	pthread_attr_t attr;
 	pthread_t thread;
 
 	crowd.trial = trial;
 	crowd.events = events;
+	crowd.bits = bits;
 	sem_init(&crowd.ready, 0, 0);
 	sem_init(&crowd.go, 0, 0);
 	pthread_attr_init(&attr);
@@ -236,18 +312,26 @@ static void wake_crowd(void)
 	sched_yield();
 }
 
-static void threads_switch(const struct trial *trial)
+static void measure_crowd(const struct trial *trial, uint64_t bits)
 {
-	start_crowd(trial, USUAL_GROUP);
+	start_crowd(trial, USUAL_GROUP, bits);
 	wake_crowd();
 	MEASURE(trial->size, sched_yield());
 }
 
-static void measure_inherited_switch(const struct trial *trial, uint64_t bits)
+static void threads_switch(const struct trial *trial)
 {
-	int fd = open_inherited(trial, bits);
+	measure_crowd(trial, READER);
+}
 
-	start_crowd(trial, 0);
+static void threads_set(const struct trial *trial)
+{
+	measure_crowd(trial, LIBRARY_SET);
+}
+
+static void measure_inherited_switch(const struct trial *trial, int fd)
+{
+	start_crowd(trial, 0, READER);
 	wake_crowd();
 	MEASURE(trial->size + 1, sched_yield());
 	require_inherited_count(fd);
@@ -255,189 +339,62 @@ static void measure_inherited_switch(const struct trial *trial, uint64_t bits)
 
 static void threads_run(const struct trial *trial)
 {
-	measure_inherited_switch(trial, READER);
+	measure_inherited_switch(trial, open_as_run_does(trial));
+}
+
+static void threads_bare(const struct trial *trial)
+{
+	measure_inherited_switch(trial, open_inherited(trial, READER));
 }
 
 static void threads_stat(const struct trial *trial)
 {
-	measure_inherited_switch(trial, PERF_STAT);
+	measure_inherited_switch(trial, open_inherited(trial, PERF_STAT));
 }
 
 static void threads_open(const struct trial *trial)
 {
-	start_crowd(trial, USUAL_GROUP);
+	start_crowd(trial, USUAL_GROUP, READER);
 	MEASURE(1, open_and_close(trial, USUAL_GROUP));
 }
 
-static inline void check(int status)
+static void server_idle(const struct trial *trial)
 {
-	if (__builtin_expect(status, 0))
-		errx(1, "%s", el0pmu_error());
-}
-
-static __always_inline void measure_read(const struct trial *trial, unsigned int n, bool ordered)
-{
-	struct el0pmu_set *set = open_set(trial);
-	uint64_t counts[MAX_GROUP];
-
-	MEASURE(1, check(ordered ? el0pmu_read(set, counts, n) :
-				   el0pmu_read_unordered(set, counts, n)));
-	if (!counts[n - 1])
-		errx(1, "the read gave no count");
-}
-
-static void read_ordered(const struct trial *trial)
-{
-	WITH_CONSTANT_SIZE(measure_read, trial, true);
-}
-
-static void read_unordered(const struct trial *trial)
-{
-	WITH_CONSTANT_SIZE(measure_read, trial, false);
-}
-
-/* The function that other languages call. */
-int read_by_symbol(struct el0pmu_set *set, uint64_t *counts, unsigned int n) __asm__("el0pmu_read");
-
-static void read_symbol(const struct trial *trial)
-{
-	struct el0pmu_set *set = open_set(trial);
-	uint64_t counts[MAX_GROUP];
-
-	MEASURE(1, check(read_by_symbol(set, counts, trial->size)));
-}
-
-static void span(const struct trial *trial)
-{
-	struct el0pmu_set *set = open_set(trial);
-	struct el0pmu_span span;
-
-	MEASURE(1, check(el0pmu_begin(set, &span) ?: el0pmu_end(set, &span)));
-}
-
-static struct el0pmu_profile *open_profile(const struct trial *trial)
-{
-	struct el0pmu_profile *profile;
-
-	el0pmu_close(open_set(trial));
-	check(el0pmu_profile_open(&profile, event_list(trial), backend(trial)));
-	return profile;
-}
-
-static struct el0pmu_region *get_region(struct el0pmu_profile *profile, const char *name)
-{
-	struct el0pmu_region *region;
-
-	check(el0pmu_region_get(profile, name, &region));
-	return region;
-}
-
-static __always_inline void measure_region(struct el0pmu_region *region)
-{
-	struct el0pmu_span span;
-
-	MEASURE(1, check(el0pmu_region_begin(region, &span) ?: el0pmu_region_end(region, &span)));
-}
-
-static void region(const struct trial *trial)
-{
-	measure_region(get_region(open_profile(trial), "empty"));
-}
-
-static void measure_inside(const struct trial *trial, const char *inner)
-{
-	struct el0pmu_profile *profile = open_profile(trial);
-	struct el0pmu_span outer;
-
-	check(el0pmu_region_begin(get_region(profile, "outer"), &outer));
-	measure_region(get_region(profile, inner));
-}
-
-static void region_nested(const struct trial *trial)
-{
-	measure_inside(trial, "inner");
-}
-
-static void region_recursive(const struct trial *trial)
-{
-	measure_inside(trial, "outer");
-}
-
-/* Spans of 20 to 20,000 instructions, so that the histograms are wide. */
-static struct el0pmu_region *fill_region(struct el0pmu_profile *profile, const char *name)
-{
-	struct el0pmu_region *region = get_region(profile, name);
-	struct el0pmu_span span;
-
-	for (int i = 0; i < 100; i++) {
-		long turns = 10 + random() % 10000;
-
-		check(el0pmu_region_begin(region, &span));
-		while (turns--)
-			__asm__ __volatile__("");
-		check(el0pmu_region_end(region, &span));
-	}
-	return region;
-}
-
-static void region_stats(const struct trial *trial)
-{
-	struct el0pmu_region *region = fill_region(open_profile(trial), "filled");
-	struct el0pmu_stats stats;
-
-	MEASURE(1, check(el0pmu_region_stats(region, 0, &stats)));
-}
-
-static void open_library_profile(const struct trial *trial)
-{
-	struct el0pmu_profile *profile = open_profile(trial);
-
-	MEASURE(1, el0pmu_profile_close(profile);
-		check(el0pmu_profile_open(&profile, event_list(trial), backend(trial))));
-}
-
-static void scope(const struct trial *trial)
-{
-	choose_markers(trial);
-	MEASURE(1, { EL0PMU_SCOPE("empty"); });
-}
-
-static void scope_off(const struct trial *trial)
-{
-	setenv("EL0PMU_MARKERS", "off", 1);
-	MEASURE(1, { EL0PMU_SCOPE("empty"); });
-}
-
-static void open_library_set(const struct trial *trial)
-{
-	MEASURE(1, el0pmu_close(open_set(trial)));
+	measure_server(trial, NULL);
 }
 
 const struct path paths[] = {
 	{ "idle-switch",	switch_one,	PATH_IDLE },
 	{ "idle-fork",		fork_idle,	PATH_IDLE },
-	{ "read",		read_ordered,	0, GROUP_SIZES },
-	{ "read-unordered",	read_unordered,	0, GROUP_SIZES },
-	{ "read-symbol",	read_symbol,	0, { 4 } },
-	{ "span",		span,		0, GROUP_SIZES },
-	{ "region",		region,		0, GROUP_SIZES },
-	{ "region-nested",	region_nested,	0, { 4 } },
-	{ "region-recursive",	region_recursive, 0, { 4 } },
-	{ "region-stats",	region_stats,	0, { 4 } },
-	{ "scope",		scope,		0, { 4 } },
-	{ "scope-off",		scope_off },
+	{ "idle-server",	server_idle,	PATH_IDLE },
+	{ "server",		path_server,	PATH_ADDED, { 4 } },
+	{ "set-switch",		switch_set,	PATH_ADDED, GROUP_SIZES },
+	{ "set-switch-both",	switch_set_both, PATH_ADDED, GROUP_SIZES },
+	{ "set-threads",	threads_set,	PATH_ADDED, { 10, 1000 } },
+	{ "set-bystander",	switch_beside_set, PATH_ADDED },
+	{ "read",		path_read_ordered,	0, GROUP_SIZES },
+	{ "read-unordered",	path_read_unordered,	0, GROUP_SIZES },
+	{ "read-symbol",	path_read_symbol,	0, { 4 } },
+	{ "span",		path_span,		0, GROUP_SIZES },
+	{ "region",		path_region,		0, GROUP_SIZES },
+	{ "region-nested",	path_region_nested,	0, { 4 } },
+	{ "region-recursive",	path_region_recursive, 0, { 4 } },
+	{ "region-stats",	path_region_stats,	0, { 4 } },
+	{ "scope",		path_scope,		0, { 4 } },
+	{ "scope-off",		path_scope_off },
 	{ "syscall",		read_syscall,	PATH_EXCLUDE_GUEST, GROUP_SIZES },
 	{ "switch",		switch_one,	PATH_EXCLUDE_GUEST | PATH_ADDED, GROUP_SIZES },
 	{ "switch-both",	switch_both,	PATH_EXCLUDE_GUEST | PATH_ADDED, GROUP_SIZES },
 	{ "switch-stat",	switch_stat,	PATH_EXCLUDE_GUEST | PATH_ADDED, { 4 } },
 	{ "enable",		enable,		PATH_EXCLUDE_GUEST, GROUP_SIZES },
 	{ "open",		open_group,	PATH_EXCLUDE_GUEST, { 1, 4 } },
-	{ "open-set",		open_library_set, 0, { 4 } },
-	{ "open-profile",	open_library_profile, 0, { 4 } },
+	{ "open-set",		path_open_library_set, 0, { 4 } },
+	{ "open-profile",	path_open_library_profile, 0, { 4 } },
 	{ "sample",		sample,		PATH_EXCLUDE_GUEST | PATH_ADDED },
 	{ "rotate",		rotate,		PATH_EXCLUDE_GUEST | PATH_ADDED, { 4 } },
-	{ "run-fork",		fork_run,	PATH_EXCLUDE_GUEST },
+	{ "run-fork",		fork_run },
 	{ "run-threads",	threads_run,	PATH_ADDED, { 1, 1000 } },
+	{ "bare-threads",	threads_bare,	PATH_ADDED, { 1 } },
 	{ "stat-threads",	threads_stat,	PATH_ADDED, { 1 } },
 	{ "threads",		threads_switch,	PATH_ADDED, { 1, 10, 100, 1000 } },
 	{ "threads-open",	threads_open,	0, { 1, 1000 } },

@@ -28,8 +28,8 @@ EVERY_SETUP = [
 ]
 # The paths for which these machines are there. The others run all.
 USUAL_PATHS = {
-    "nvhe": ["idle-*", "switch*", "enable", "syscall"],
-    "guest": ["read/1", "switch", "switch-both", "enable/4", "run-threads/1"],
+    "nvhe": ["idle-switch", "set-switch/4", "switch*", "enable", "syscall"],
+    "guest": ["*server", "read/1", "*switch/4", "*switch-both/4", "enable/4", "run-threads/1"],
 }
 # A thousand threads take as long to emulate as all else, so only one machine has them.
 USUAL_THREADS = 100

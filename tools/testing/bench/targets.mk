@@ -6,7 +6,7 @@
 
 BENCH_DIR := tools/testing/bench
 BENCH_CFLAGS := -Wno-missing-field-initializers
-BENCH_CORE := $(call tools_objects,$(addprefix $(BENCH_DIR)/,main.c measure.c group.c))
+BENCH_CORE := $(call tools_objects,$(addprefix $(BENCH_DIR)/,main.c measure.c group.c server.c))
 
 .PHONY: bench bench-driver bench-page bench-board
 bench: bench-driver
@@ -20,7 +20,7 @@ bench-board: $(O)/bench/el0pmu-bench
 
 BENCH_LIBRARY := $(O)/obj/$(BENCH_DIR)/library.o $(BENCH_CORE) $(LIBEL0PMU_STATIC)
 
-$(O)/bench/el0pmu-bench: $(O)/obj/$(BENCH_DIR)/paths.o $(BENCH_LIBRARY)
+$(O)/bench/el0pmu-bench: $(addprefix $(O)/obj/$(BENCH_DIR)/,paths.o library-paths.o) $(BENCH_LIBRARY)
 	$(tools_link)
 
 $(O)/bench/el0pmu-bench-languages: $(O)/obj/$(BENCH_DIR)/languages.o $(BENCH_LIBRARY)

@@ -11,10 +11,10 @@ from .costs import Cost, Results
 PATHS = [
     ("read at EL0, 1 event (libperf)", "read/1", "libperf/1"),
     ("read at EL0, 4 events (libperf)", "read/4", "libperf/4"),
-    ("switch, 1 event", "switch/1", None),
-    ("switch, 4 events", "switch/4", None),
-    ("switch, 7 events", "switch/7", None),
+    ("server, added to a request (libperf)", "server/4", "libperf-server/4"),
+    ("switch, a set of 4", "set-switch/4", "switch/4"),
     ("switch under el0pmu run", "run-threads/1", None),
+    ("switch, 4 perf events", "switch/4", None),
     ("disable and enable, 4 events", "enable/4", None),
     ("rotation, 4 events", "rotate/4", None),
     ("read(2), 4 events", "syscall/4", None),

@@ -27,6 +27,8 @@ PREPARE = """set -e
 [ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access
 # PAPI gives up at Debian's 3, even as root.
 echo 2 >/proc/sys/kernel/perf_event_paranoid
+# PAPI does not know QEMU's "max". The events that we ask for are the architecture's.
+export LIBPFM_FORCE_PMU=arm_n1
 echo -1 >/proc/sys/kernel/sched_rt_runtime_us"""
 # Less to emulate while waiting for a rotation.
 HURRY = "for f in /sys/bus/event_source/devices/*/perf_event_mux_interval_ms; do echo 1 >$f; done"

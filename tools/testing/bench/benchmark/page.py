@@ -15,8 +15,12 @@ from .guest import Setup
 PAGE = TOP / "Documentation/performance.rst"
 MAIN = Setup("6.12", "32")
 GUEST = Setup("6.12", "guest")
-# The paths that are shown for each kernel and machine.
-ACROSS = ("switch/4", "enable/4")
+SERVERS = [
+    ("nothing", "idle-server", "kernel"),
+    ("the kernel's driver and libperf", "libperf-server/4", "kernel"),
+    ("the kernel's driver and PAPI", "papi-server/4", "kernel"),
+    ("el0pmu", "server/4", "el0pmu"),
+]
 FUNCTIONS = 14
 
 
@@ -25,12 +29,32 @@ def draw(runs: Mapping[Setup, Results], output: Path) -> None:
     chart.draw(runs[MAIN], title, output)
 
 
-def across(path: str, runs: Mapping[Setup, Results]) -> str:
-    rows = [[path, "kernel's driver", "el0pmu", "kernel's, exclude_guest", "el0pmu, exclude_guest"]]
+def across(runs: Mapping[Setup, Results]) -> str:
+    rows = [["switch, 4 events", "kernel's driver", "el0pmu: a set", "perf events", "with exclude_guest"]]
     for setup, results in runs.items():
         if setup != GUEST:
-            costs = (results.cost(path, d, e) for e in (False, True) for d in ("kernel", "el0pmu"))
+            costs = [
+                results.cost("switch/4", "kernel"),
+                results.cost("set-switch/4", "el0pmu"),
+                *(results.cost("switch/4", "el0pmu", setting) for setting in (False, True)),
+            ]
             rows.append([str(setup), *map(text.triple, costs)])
+    return text.table(rows)
+
+
+def server(runs: Mapping[Setup, Results]) -> str:
+    """A request's whole cost with each way of counting, and what the counting adds."""
+    rows = [["counted by", "bare", "added", "in a KVM guest", "added", "added exits"]]
+    for name, path, driver in SERVERS:
+        row = [name]
+        for setup in (MAIN, GUEST):
+            idle, added = runs[setup].cost("idle-server", "kernel"), runs[setup].cost(path, driver)
+            if not idle or not added:
+                raise host.Error(f"the page needs {path}, which was not measured on {setup}")
+            more = added.instructions * (path != "idle-server")
+            row += [text.number(idle.instructions + more), f"{more / idle.instructions:.1%}"]
+        exits = runs[GUEST].exits(path, driver) * (path != "idle-server")
+        rows.append([*row, text.number(exits)])
     return text.table(rows)
 
 
@@ -43,10 +67,11 @@ def versions(runs: Mapping[Setup, Results]) -> str:
 def update(runs: Mapping[Setup, Results]) -> None:
     parts: dict[str, Callable[[], str]] = {
         "paths": lambda: text.comparison(runs[MAIN], exclude_guest=False),
-        "kernels": lambda: "\n".join(across(path, runs) for path in ACROSS),
+        "kernels": lambda: across(runs),
+        "server": lambda: server(runs),
         "guest": lambda: text.exits(runs[GUEST], exclude_guest=False),
         "targets": lambda: "\n".join(filter(None, [targets.summary(runs), targets.misses(runs)])),
-        "profile": lambda: text.profile(runs[MAIN], "switch/4", False, FUNCTIONS, text.PAIR),
+        "profile": lambda: text.profile(runs[MAIN], "set-switch/4", False, FUNCTIONS, text.PAIR),
         "versions": lambda: versions(runs),
     }
     page = PAGE.read_text()

@@ -13,8 +13,8 @@ from vmtest import CROSS_COMPILE, OUT, TOP, debian, host, kernels, languages, pr
 OWN = "el0pmu-bench"
 # The paths of each other program.
 OTHERS = {
-    "libperf": ["libperf"],
-    "papi": ["papi", "papi-region"],
+    "libperf": ["libperf", "libperf-server"],
+    "papi": ["papi", "papi-region", "papi-server"],
     "languages": ["scope-c++", "region-python", "region-rust"],
 }
 # Older releases have no PAPI that reads at EL0 on arm64.

@@ -43,6 +43,12 @@ def per_cent_more(paths: str, driver: str, results: Results) -> Iterator[tuple[s
     return ((case, 100 * (cost / peer - 1)) for case, peer, cost in found)
 
 
+def per_cent_beside_a_set(results: Results) -> Iterator[tuple[str, float]]:
+    added, idle = results.cost("set-bystander", "el0pmu"), results.cost("idle-switch", "kernel")
+    if added and idle:
+        yield "set-bystander", 100 * added.instructions / idle.instructions
+
+
 def accesses_added(paths: str, results: Results) -> Iterator[tuple[str, float]]:
     return ((case, cost - peer) for case, peer, cost in pairs(paths, "loaded", "accesses", results))
 
@@ -64,10 +70,20 @@ IDLE = "idle-.*"
 COUNTED = "(?!idle-).*"
 
 TARGETS = [
-    Target("read/1: instructions", partial(value, "read/1", "instructions"), 20),
-    Target("read/4: instructions", partial(value, "read/4", "instructions"), 70),
+    Target("read/1: instructions", partial(value, "read/1", "instructions"), 14),
+    Target("read/4: instructions", partial(value, "read/4", "instructions"), 30),
+    Target("span/4: instructions", partial(value, "span/4", "instructions"), 80),
     Target("region/4: instructions", partial(value, "region/4", "instructions"), 150),
     Target("scope-off: instructions", partial(value, "scope-off", "instructions"), 5),
+    Target("set-switch/4: instructions", partial(value, "set-switch/4", "instructions"), 300),
+    Target("set-switch/4: PMU accesses", partial(value, "set-switch/4", "accesses"), 8),
+    Target("set-switch/7: instructions", partial(value, "set-switch/7", "instructions"), 400),
+    Target(
+        "set-switch-both/4: instructions", partial(value, "set-switch-both/4", "instructions"), 600
+    ),
+    Target("run-threads/1: instructions", partial(value, "run-threads/1", "instructions"), 250),
+    Target("open-set/4: instructions", partial(value, "open-set/4", "instructions"), 40_000),
+    Target("beside a set: % more instructions", per_cent_beside_a_set, 1),
     Target("switch/1: PMU accesses", partial(value, "switch/1", "accesses"), 6),
     Target("switch/4: PMU accesses", partial(value, "switch/4", "accesses"), 12),
     Target("switch/7: PMU accesses", partial(value, "switch/7", "accesses"), 18),
