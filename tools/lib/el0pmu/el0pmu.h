@@ -222,8 +222,8 @@ struct el0pmu_span {
 	unsigned int flags;
 	/* private: */
 	int cpu_;
-	long switches_;
 	uintptr_t token_;
+	long switches_;
 	void *context_;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Measurements that say what disturbed them. */
 #include <sched.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include "arith.h"
@@ -151,11 +152,11 @@ __attribute__((noinline)) int el0pmu_begin(struct el0pmu_set *public, struct el0
 {
 	struct set *set = to_set(public);
 	unsigned int size = set->plain_size;
+	uintptr_t token = token_of(set);
 
-	span->token_ = token_of(set);
-	span->time_enabled = 0;
-	span->time_running = 0;
-	span->flags = 0;
+	/* The times, the flags and the token lie together, and so take two stores. */
+	memset(&span->time_enabled, 0, offsetof(struct el0pmu_span, token_) - sizeof(span->count));
+	span->token_ = token;
 	return FOR_SIZE(size, begin_plain, begin_any, set, span);
 }
 
