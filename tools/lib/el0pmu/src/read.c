@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "arith.h"
-#include "set.h"
 #include "stubs.h"
+#include "view.h"
 
 /* Enough for any race with an interrupt; a trapping mrs fails every time. */
 #define TRIES 4

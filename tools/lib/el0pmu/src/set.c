@@ -7,7 +7,7 @@
 
 #include "device.h"
 #include "hypervisor.h"
-#include "set.h"
+#include "view.h"
 
 #define WIPED_BYTES offsetof(struct set, group)
 
@@ -172,6 +172,8 @@ static int start_on_device(struct set *set)
 		stop_on_device(set);
 	else if (el0pmu_view_field(set, direct))
 		allow_inline_reads(set);
+	else if (set->events.count == EL0PMU_FULL_SIZE && !(set->flags & EL0PMU_WATCH_SCHED))
+		set->plain_size = EL0PMU_PLAIN_FULL;
 	return err;
 }
 

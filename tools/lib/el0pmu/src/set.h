@@ -10,6 +10,8 @@
 
 #define EL0PMU_BACKENDS (EL0PMU_BACKEND_EL0PMU | EL0PMU_BACKEND_KERNEL | EL0PMU_BACKEND_SYSCALL)
 
+#define EL0PMU_PLAIN_FULL (EL0PMU_INLINE_EVENTS_ + 1)
+
 /*
  * A set has its counters from the device, which writes @view, or else from a
  * group of perf events, which may have @pages.
@@ -27,7 +29,10 @@ struct set {
 	/* Unlike public.thread_, this is set on every back end, until the thread exits. */
 	const void *owner;
 	bool in_opening_process;
-	/* The number of events if a span needs no more than the inline read, and otherwise 0. */
+	/*
+	 * The number of events if a span needs no more than the inline read. It is
+	 * EL0PMU_PLAIN_FULL if el0pmu_view_try_full() may do instead, and otherwise 0.
+	 */
 	unsigned int plain_size;
 	const volatile struct perf_event_mmap_page *pages[EL0PMU_MAX_EVENTS];
 
@@ -67,9 +72,6 @@ static inline int el0pmu_check_owner(const struct set *set)
 		return el0pmu_fail_static(ESRCH, "only the thread that opened a set can read it, and not after fork");
 	return 0;
 }
-
-/* Reads a set of the device's, wherever its counters are. The caller has checked the owner. */
-int el0pmu_view_read(const struct set *set, uint64_t *counts, unsigned int n, int ordered);
 
 /* One try at reading a set's perf pages. False if it has to be read in some other way. */
 bool el0pmu_pages_read(const struct set *set, uint64_t *counts, unsigned int n, int ordered);

@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 
 #include "arith.h"
-#include "set.h"
+#include "view.h"
 
 #define EXTRAS (EL0PMU_SHARE | EL0PMU_WATCH_SCHED)
 
@@ -120,32 +120,51 @@ static __attribute__((noinline)) int end_any(struct set *set, struct el0pmu_span
 	return set->flags & EXTRAS ? end_extras(set, span) : 0;
 }
 
+EL0PMU_INLINE bool try_plain(const struct set *set, uint64_t *counts, unsigned int size)
+{
+	if (size == EL0PMU_PLAIN_FULL)
+		return set->owner == el0pmu_self() && el0pmu_view_try_full(set, counts, 1);
+	return el0pmu_try_(&set->public, counts, size, 1);
+}
+
 EL0PMU_INLINE int begin_plain(struct set *set, struct el0pmu_span *span, unsigned int size)
 {
-	return el0pmu_try_(&set->public, span->count, size, 1) ? 0 : begin_any(set, span);
+	return try_plain(set, span->count, size) ? 0 : begin_any(set, span);
 }
 
 EL0PMU_INLINE int end_plain(struct set *set, struct el0pmu_span *span, unsigned int size)
 {
+	unsigned int events = size == EL0PMU_PLAIN_FULL ? EL0PMU_FULL_SIZE : size;
 	uint64_t now[EL0PMU_INLINE_EVENTS_];
 
-	if (unlikely(!el0pmu_try_(&set->public, now, size, 1) || span->token_ != token_of(set)))
+	if (unlikely(!try_plain(set, now, size) || span->token_ != token_of(set)))
 		return end_any(set, span);
 
 #pragma GCC unroll 8
-	for (unsigned int i = 0; i < size; i++)
+	for (unsigned int i = 0; i < events; i++)
 		span->count[i] = now[i] - span->count[i];
 	span->token_ = 0;
 	return 0;
 }
 
+/* These need more registers, and inline would give every size a stack frame. */
+static __attribute__((noinline)) int begin_full(struct set *set, struct el0pmu_span *span)
+{
+	return begin_plain(set, span, EL0PMU_PLAIN_FULL);
+}
+
+static __attribute__((noinline)) int end_full(struct set *set, struct el0pmu_span *span)
+{
+	return end_plain(set, span, EL0PMU_PLAIN_FULL);
+}
+
 /* Straight-line code for each size. A switch could become a jump table, an indirect branch. */
-#define FOR_SIZE(size, plain, any, set, span)						\
+#define FOR_SIZE(size, plain, full, any, set, span)					\
 	((size) == 4 ? plain(set, span, 4) :						\
 	 (size) < 4 ? ((size) == 2 ? plain(set, span, 2) : (size) == 3 ? plain(set, span, 3) : \
 		       (size) ? plain(set, span, 1) : any(set, span)) :			\
 	 (size) < 7 ? ((size) == 5 ? plain(set, span, 5) : plain(set, span, 6)) :	\
-	 (size) == 7 ? plain(set, span, 7) : plain(set, span, 8))
+	 (size) == 7 ? plain(set, span, 7) : (size) == 8 ? plain(set, span, 8) : full(set, span))
 
 /* These two are not inlined below, where the overhead must be that of a caller's calls. */
 __attribute__((noinline)) int el0pmu_begin(struct el0pmu_set *public, struct el0pmu_span *span)
@@ -157,7 +176,7 @@ __attribute__((noinline)) int el0pmu_begin(struct el0pmu_set *public, struct el0
 	/* The times, the flags and the token lie together, and so take two stores. */
 	memset(&span->time_enabled, 0, offsetof(struct el0pmu_span, token_) - sizeof(span->count));
 	span->token_ = token;
-	return FOR_SIZE(size, begin_plain, begin_any, set, span);
+	return FOR_SIZE(size, begin_plain, begin_full, begin_any, set, span);
 }
 
 __attribute__((noinline)) int el0pmu_end(struct el0pmu_set *public, struct el0pmu_span *span)
@@ -165,7 +184,7 @@ __attribute__((noinline)) int el0pmu_end(struct el0pmu_set *public, struct el0pm
 	struct set *set = to_set(public);
 	unsigned int size = set->plain_size;
 
-	return FOR_SIZE(size, end_plain, end_any, set, span);
+	return FOR_SIZE(size, end_plain, end_full, end_any, set, span);
 }
 
 int el0pmu_span_overhead(struct el0pmu_set *set, uint64_t *least)

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "guest.h"
+#include "view.h"
 
 unsigned int backend;
 

@@ -31,6 +31,34 @@ TEST_F(any, a_span_counts_what_is_in_it)
 	ASSERT_FAILS(el0pmu_end(other, &span), EINVAL, "not begun on this set");
 }
 
+static void *expect_refusal(void *set)
+{
+	REQUIRE(el0pmu_begin(set, &span) == -ESRCH);
+	return NULL;
+}
+
+/* Each size has code of its own. SW_INCR counts nothing, which shows a count in the wrong place. */
+TEST_F(any, spans_of_each_size_keep_their_events_apart)
+{
+	char events[] = "cycles,r0,r8,r0,r0,r8,r8";
+
+	for (unsigned int size = 7; size; size--) {
+		struct el0pmu_set *set = open_set(events, 0);
+		uint64_t overhead[7];
+
+		ASSERT_OK(el0pmu_span_overhead(set, overhead));
+		measure_spin(set, 1000);
+		for (unsigned int i = 0; i < size; i++) {
+			bool counts = i != 1 && i != 3 && i != 4;
+
+			ASSERT_RANGE(span.count[i] - overhead[i], counts * 2000, counts * 2050);
+		}
+		in_thread(expect_refusal, set);
+		el0pmu_close(set);
+		*(strrchr(events, ',') ?: events) = 0;
+	}
+}
+
 TEST_F(any, a_shared_set_alone_is_not_multiplexed)
 {
 	struct el0pmu_set *set = open_set("instructions", EL0PMU_SHARE);
