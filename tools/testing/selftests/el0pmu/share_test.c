@@ -356,6 +356,10 @@ CASE(inherited_group_with_a_software_leader_yields, NEED_HOST | NEED_COUNTERS | 
 {
 	expect_true_times_in_a_child(_metadata, ATTR(INSTRUCTIONS, .config1 = 0, .inherit = 1),
 				     HOST_ATTR(INSTRUCTIONS, .pinned = 1));
+}
+
+CASE(such_a_group_of_the_kernels_yields, NEED_HOST | NEED_COUNTERS | NEED_EXACT | NEED_MIXED_FORK)
+{
 	expect_true_times_in_a_child(_metadata, HOST_ATTR(INSTRUCTIONS, .inherit = 1),
 				     ATTR(INSTRUCTIONS, .config1 = 0, .pinned = 1));
 }

@@ -261,6 +261,9 @@ static bool probe_feature(unsigned int feature)
 		return file_exists("/proc/self/ns/user");
 	case FEATURE_CGROUPS:
 		return file_exists("/proc/cgroups") && file_mentions("/proc/cgroups", "perf_event");
+	case FEATURE_MIXED_FORK:
+		/* Older cores forget that an inherited event is software, and the fork fails. */
+		return !kernel_is_before(6, 1);
 	case FEATURE_AARCH32:
 		return aarch32_works();
 	case FEATURE_KVM:

@@ -48,6 +48,7 @@ enum { EL0PMU_COMMON_EVENTS(EVENT_NUMBER) };
 	X(SUSPEND, "suspend", "an RTC that wakes the machine, and --require suspend")	\
 	X(USERNS, "userns", "user namespaces")						\
 	X(CGROUPS, "cgroups", "perf events for cgroups")				\
+	X(MIXED_FORK, "mixed-fork", "a kernel driver that inherits mixed groups")	\
 	X(AARCH32, "aarch32", "32-bit tasks")						\
 	X(KVM, "kvm", "/dev/kvm with a virtual PMU")
 
