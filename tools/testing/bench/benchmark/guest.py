@@ -52,8 +52,8 @@ def _script(files: Sequence[Path], drivers: Sequence[str], arguments: Sequence[s
         if driver != "kernel":
             lines.append("[ -e /sys/module/el0pmu ] || insmod /el0pmu.ko")
         if driver == "loaded":
-            # The module's hooks linger for up to two seconds after its last event.
-            lines.append("sleep 3")
+            # The module's hooks come out one after another, each within two seconds.
+            lines.append("sleep 8")
         lines.append(HURRY)
         option = "el0pmu" if driver == "el0pmu" else "kernel"
         for file in files:
