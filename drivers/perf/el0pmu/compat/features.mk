@@ -12,6 +12,7 @@ el0pmu-member = $(shell sed -n '/^struct $(3) {/,/^};/p' $(srctree)/include/$(2)
 
 el0pmu-features := \
 	$(call el0pmu-member,PMU_CGROUPS,linux/perf_event.h,perf_event_pmu_context,nr_cgroups) \
+	$(call el0pmu-member,PMU_DISABLE_COUNT,linux/perf_event.h,pmu,pmu_disable_count) \
 	$(call el0pmu-feature,MMAP_REFCOUNT,linux/perf_event.h,refcount_t\s*mmap_count) \
 	$(call el0pmu-feature,SYSFS_EMIT,linux/sysfs.h,sysfs_emit) \
 	$(call el0pmu-feature,PMMIR,linux/perf/arm_pmu.h,reg_pmmir) \

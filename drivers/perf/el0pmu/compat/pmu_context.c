@@ -181,11 +181,13 @@ bool el0pmu_core_keeps_pmu(struct pmu *pmu)
 
 void el0pmu_bracket_init(struct el0pmu_bracket *bracket, struct pmu *pmu, int cpu)
 {
-	struct perf_cpu_pmu_context *cpu_context = el0pmu_cpu_context(pmu, cpu);
-
-	bracket->depth = &cpu_context->pmu_disable_count;
+#ifdef EL0PMU_HAVE_PMU_DISABLE_COUNT
+	bracket->depth = per_cpu_ptr(pmu->pmu_disable_count, cpu);
+#else
+	bracket->depth = &el0pmu_cpu_context(pmu, cpu)->pmu_disable_count;
+#endif
 #ifdef EL0PMU_HAVE_PMU_CGROUPS
-	bracket->cgroups = &cpu_context->epc.nr_cgroups;
+	bracket->cgroups = &el0pmu_cpu_context(pmu, cpu)->epc.nr_cgroups;
 #endif
 }
 
