@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Finding the true cause of a failure, for the subcommands' messages. */
-#include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -14,51 +13,6 @@
 
 /* The bit of PMUSERENR_EL0 that allows writes. */
 #define USERENR_EN	1
-
-/* The search for a driver reads a file while it has a directory open. */
-static int descriptor_error(void)
-{
-	int first = open("/", O_PATH), second = first < 0 ? -1 : open("/", O_PATH);
-	int err = second < 0 ? errno : 0;
-
-	close(first);
-	close(second);
-	return err;
-}
-
-const struct obstacle *find_obstacle(void)
-{
-	static const struct obstacle own_files = {
-		.what = "this process has no file descriptors left",
-		.fix = "raise the limit with 'ulimit -n'",
-	}, all_files = {
-		.what = "the system has no file descriptors left",
-		.fix = "raise the limit in fs.file-max",
-	}, no_sysfs = {
-		.what = "this process cannot see " EL0PMU_DEVICES,
-		.fix = "mount /sys, or let the sandbox see it",
-		.only_for_perf = true,
-	};
-	bool kernel_lacks_perf = !access(EL0PMU_SYSCTL, F_OK) &&
-				 access(EL0PMU_SYSCTL "/perf_event_paranoid", F_OK);
-	int err = descriptor_error();
-
-	if (err == EMFILE || err == ENFILE)
-		return err == EMFILE ? &own_files : &all_files;
-	/* Every kernel that has perf events has the software PMU. */
-	if (!kernel_lacks_perf && access(EL0PMU_DEVICES "/software/type", R_OK))
-		return &no_sysfs;
-	return NULL;
-}
-
-void check_found(int status)
-{
-	const struct obstacle *obstacle = status ? find_obstacle() : NULL;
-
-	if (obstacle)
-		die("%s; %s", obstacle->what, obstacle->fix);
-	check(status);
-}
 
 static bool is_el0pmu_run(pid_t pid)
 {

@@ -5,19 +5,6 @@
 
 #include "command.h"
 
-/* Something that keeps this process from seeing any driver, and its remedy. */
-struct obstacle {
-	const char *what, *fix;
-	/* The device is of use in spite of it. */
-	bool only_for_perf;
-};
-
-/* NULL if there is none, and a driver that cannot be found really is absent. */
-const struct obstacle *find_obstacle(void);
-
-/* check() for the status of a search for a driver. */
-void check_found(int status);
-
 /*
  * "el0pmu run" or "el0pmu run --own-pmu" if this process was started by that, or NULL.
  * Call it only when the module is loaded, and before forking.

@@ -9,6 +9,7 @@
 #include "device.h"
 #include "doctor.h"
 #include "hypervisor.h"
+#include "obstacle.h"
 
 #define ACCESS_GID EL0PMU_PARAMETERS "/access_gid"
 
@@ -226,7 +227,7 @@ static void report_fallback(void)
 /* False if this process is so placed that the other checks would blame the wrong thing. */
 static bool check_process(bool has_device)
 {
-	const struct obstacle *obstacle = find_obstacle();
+	const struct el0pmu_obstacle *obstacle = el0pmu_obstacle_find();
 	struct el0pmu_pmu pmu;
 
 	if (obstacle && !(has_device && obstacle->only_for_perf))
@@ -250,10 +251,10 @@ static void check_machine(void)
 	if (!check_process(has_device))
 		return;
 
-	loaded = find_obstacle() || check_module(&perf);
+	loaded = el0pmu_obstacle_find() || check_module(&perf);
 	if (loaded)
 		check_device(has_device);
-	if (!find_obstacle())
+	if (!el0pmu_obstacle_find())
 		may_use_perf = check_paranoid(&perf, has_device);
 
 	if (loaded && (has_device || may_use_perf) && check_permission(pmu) &&

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command.h"
 #include "cores.h"
-#include "diagnose.h"
 #include "topdown.h"
 
 static const char usage[] =
@@ -112,7 +112,7 @@ int cmd_list(int argc, char **argv)
 	if (argc - optind > 1)
 		die("unexpected '%s'; see 'el0pmu list --help'", argv[optind + 1]);
 	listing.text = argv[optind] ?: "";
-	check_found(el0pmu_pmu_find_any(&listing.pmu));
+	check(el0pmu_pmu_find_any(&listing.pmu));
 
 	print_machine(&listing.pmu);
 	print_kind(&listing, EL0PMU_NAME_GENERIC, "perf's generic events");

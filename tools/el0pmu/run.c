@@ -10,6 +10,7 @@
 #include "device.h"
 #include "diagnose.h"
 #include "hypervisor.h"
+#include "obstacle.h"
 
 static const char usage[] =
 	"Usage: el0pmu run [--own-pmu] [--kernel] [--] COMMAND [ARGUMENT]...\n"
@@ -22,10 +23,12 @@ static void find_device(struct el0pmu_pmu *pmu)
 	struct el0pmu_pmu unused;
 	int err = el0pmu_device_get(pmu);
 
+	if (!err)
+		return;
 	if (err != -ENODEV)
-		return check_found(err);
+		check(el0pmu_obstacle_check() ?: err);
 
-	check_found(el0pmu_pmu_find_el0pmu(&unused));
+	check(el0pmu_pmu_find_el0pmu(&unused));
 	die("the module is loaded, but this process cannot open " EL0PMU_DEVICE "; see 'el0pmu doctor'");
 }
 

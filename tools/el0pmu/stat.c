@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 
 #include "arith.h"
-#include "diagnose.h"
+#include "command.h"
 #include "machine.h"
 #include "stat_compare.h"
 
@@ -283,7 +283,7 @@ int cmd_stat(int argc, char **argv)
 	struct stat_result *result = &job.result;
 
 	parse_options(&job, argc, argv);
-	check_found(el0pmu_pmu_find_any(&job.pmu));
+	check(el0pmu_pmu_find_any(&job.pmu));
 	if (result->wants_topdown)
 		check(el0pmu_plan_make(&job.plan, &job.pmu));
 	else if (!result->events.count)

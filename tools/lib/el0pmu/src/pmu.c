@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "obstacle.h"
 #include "pmu.h"
 
 /* The type registers hold 10 bits of an event's number, and 16 from PMUv3p1 on. */
@@ -32,11 +33,16 @@ static bool add_cluster(struct el0pmu_pmu *pmu, const char *name)
 	return true;
 }
 
+static int fail_to_find(const char *message)
+{
+	return el0pmu_obstacle_check() ?: el0pmu_fail_static(ENODEV, message);
+}
+
 int el0pmu_pmu_find_el0pmu(struct el0pmu_pmu *pmu)
 {
 	*pmu = (struct el0pmu_pmu){ .is_el0pmu = true };
 	if (!add_cluster(pmu, EL0PMU_NAME))
-		return el0pmu_fail(ENODEV, "the el0pmu module is not loaded; see 'el0pmu doctor'");
+		return fail_to_find("the el0pmu module is not loaded; see 'el0pmu doctor'");
 	return 0;
 }
 
@@ -64,16 +70,16 @@ int el0pmu_pmu_find_kernel(struct el0pmu_pmu *pmu)
 
 	*pmu = (struct el0pmu_pmu){ 0 };
 	if (!devices)
-		return el0pmu_fail(ENODEV, "cannot list " EL0PMU_DEVICES ": %m");
+		return fail_to_find("cannot list " EL0PMU_DEVICES "; see 'el0pmu doctor'");
 	while ((entry = readdir(devices)))
 		if (is_kernel_driver(entry->d_name))
 			all &= add_cluster(pmu, entry->d_name);
 	closedir(devices);
 
 	if (!all)
-		return el0pmu_fail(ENODEV, "cannot use all of the kernel's PMUs; load el0pmu");
+		return fail_to_find("cannot use all of the kernel's PMUs; load el0pmu");
 	if (!pmu->clusters)
-		return el0pmu_fail(ENODEV, "the kernel has found no Arm PMU; see 'el0pmu doctor'");
+		return fail_to_find("the kernel has found no Arm PMU; see 'el0pmu doctor'");
 	return 0;
 }
 

@@ -49,7 +49,7 @@ struct el0pmu_pmu {
 	} cluster[EL0PMU_MAX_CLUSTERS];
 };
 
-/* Each gives -ENODEV if there is no such driver. "Any" prefers el0pmu. */
+/* Each gives -ENODEV if there is no such driver, or an obstacle's error. "Any" prefers el0pmu. */
 int el0pmu_pmu_find_el0pmu(struct el0pmu_pmu *pmu);
 int el0pmu_pmu_find_kernel(struct el0pmu_pmu *pmu);
 int el0pmu_pmu_find_any(struct el0pmu_pmu *pmu);

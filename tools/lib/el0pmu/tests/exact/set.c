@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -131,6 +132,21 @@ TEST_F(any, closing_and_failing_leave_nothing)
 	setrlimit(RLIMIT_NOFILE, &limit);
 	ASSERT_EQ(open_descriptors(), descriptors);
 	ASSERT_EQ(mapped_pages(), pages);
+}
+
+TEST_F(any, a_driver_that_cannot_be_seen_is_not_called_absent)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, limit.rlim_max });
+	ASSERT_FAILS(el0pmu_open(&set, "cycles", backend | EL0PMU_SHARE), EMFILE,
+		     "no file descriptors left; raise the limit");
+	setrlimit(RLIMIT_NOFILE, &limit);
+
+	ASSERT_OK(unshare(CLONE_NEWNS) || mount("none", "/sys", "tmpfs", 0, NULL));
+	ASSERT_FAILS(el0pmu_open(&set, "cycles", backend | EL0PMU_SHARE), ENODEV,
+		     "cannot see /sys");
 }
 
 static void *expect_refusal(void *unused)
