@@ -132,12 +132,25 @@ def sound_kvm(machine: Machine, t: Tester) -> None:
     in_kvm(t, machine, f"insmod /el0pmu.ko && /test {choice}")
 
 
+def link_dynamically(t: Tester, source: Path, *flags: str) -> Path:
+    t.make(f"O={HARDENED}", *OPTIONS[HARDENED], "tools")
+    program = t.folder / source.stem
+    libraries = [f"-L{HARDENED}/lib", "-lel0pmu"]
+    host.call(f"{CROSS_COMPILE}gcc", "-O2", *flags, source, *libraries, "-o", program)
+    return program
+
+
+def old_program(t: Tester) -> None:
+    """A program that was built on the header of 0.1.0 runs on today's shared library."""
+    program = link_dynamically(t, LIBRARY / "tests/v0.1/program.c")
+    payload = Payload(files={"/program": program, "/x": HARDENED / "lib"})
+    steps = [f"{step} && LD_LIBRARY_PATH=/x /program {name}" for name, step in PREPARE.items()]
+    t.guest(Machine(icount=True), " && ".join(steps), payload, name="counts on each back end")
+
+
 def examples(t: Tester) -> None:
     t.make(f"O={STATIC}", *OPTIONS[STATIC], "examples")
-    t.make(f"O={HARDENED}", *OPTIONS[HARDENED], "tools")
-    dynamic = t.folder / "dynamic"
-    flags = ["-O2", f"-I{LIBRARY}", f"-L{HARDENED}/lib", "-lel0pmu", "-o", str(dynamic)]
-    host.call(f"{CROSS_COMPILE}gcc", TOP / "examples/readme.c", *flags)
+    dynamic = link_dynamically(t, TOP / "examples/readme.c", f"-I{LIBRARY}")
 
     files = {"/x": STATIC / "examples", "/x/dynamic": dynamic, "/x/lib": HARDENED / "lib"}
     command = (
@@ -169,6 +182,7 @@ def jobs() -> Iterator[Job]:
     yield Job("arm-formulas", arm_formulas)
     yield Job("interface", interface)
     yield Job("examples", examples)
+    yield Job("old-program", old_program)
     yield Job("6.12-n1", partial(exact, Machine(cpu="neoverse-n1", icount=True), every))
     yield Job("6.1-a53", partial(exact, Machine("6.1", cpu="cortex-a53", icount=True), every))
     yield Job("kvm-6.1", faulty_kvm)
