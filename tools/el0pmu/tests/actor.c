@@ -74,6 +74,8 @@ static void role_mrs(char **args)
 
 	for (int i = 0; i < 1000; i++)
 		getppid();
+	if (*args)
+		spin_turns(atol(*args));
 	printf("%lu\n", cycles() - start);
 }
 
@@ -192,7 +194,7 @@ static const struct {
 	void (*play)(char **args);
 } roles[] = {
 	{ "family", role_family },	/* [exact]: threads and children use a bare mrs */
-	{ "mrs", role_mrs },		/* prints the cycles of 1,000 system calls */
+	{ "mrs", role_mrs },		/* [TURNS]: prints the cycles of those and 1,000 calls */
 	{ "program", role_program },	/* writes the PMU's registers */
 	{ "spin", role_spin },		/* TURNS */
 	{ "backend", role_backend },	/* [EVENTS]: prints the library's choice */

@@ -18,7 +18,14 @@ for wrapper in run stat; do
 	expect "$wrapper: which ends a command" 129 "" launcher hang-up el0pmu $wrapper sh -c 'echo; exec sleep 5'
 	expect "$wrapper: an interrupt comes once" 41 "" launcher interrupt el0pmu $wrapper sh -c "$listener" INT
 	expect "$wrapper: passes on an alarm" 142 "" launcher alarm el0pmu $wrapper sleep 5
+	# Two interrupts can merge into one, so this command is out of the terminal's reach.
+	expect "$wrapper: does not repeat the terminal's interrupt" 40 "" launcher interrupt \
+		el0pmu $wrapper setsid sh -c 'trap "exit 41" INT; echo; sleep 0.5; exit 40'
+	expect "$wrapper: has the status although SIGCHLD was ignored" 7 "" \
+		launcher ignore-children el0pmu $wrapper sh -c 'exit 7'
 done
+expect "stat: what nohup ignores stays ignored in each run" 0 "mean of 2 runs" \
+	sh -c 'trap "" HUP; exec el0pmu stat -r 2 sh -c "kill -HUP \$\$"'
 
 expect "a write to the PMU names --own-pmu" 132 "'actor' died of an illegal .*--own-pmu" el0pmu run actor program
 expect "also from a script" 132 "'sh' exited with the status for an illegal .*--own-pmu" \

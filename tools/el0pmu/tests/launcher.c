@@ -66,6 +66,8 @@ int main(int argc, char **argv)
 
 	if (!strcmp(argv[1], "alarm")) {
 		alarm(1);
+	} else if (!strcmp(argv[1], "ignore-children")) {
+		signal(SIGCHLD, SIG_IGN);
 	} else if (sscanf(argv[1], "descriptors=%d", &spare) == 1) {
 		closefrom(3);
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3 + spare, 3 + spare });

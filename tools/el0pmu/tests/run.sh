@@ -50,6 +50,7 @@ if [ "$1" ]; then
 	expect "run: gives no write access" 132 "" el0pmu run actor program
 	check "run: counts user mode" between "$(el0pmu run actor mrs)" 3000 20000
 	check "run: --kernel adds the kernel" between "$(el0pmu run --kernel actor mrs)" 50000 5000000
+	check "run: and keeps user mode" between "$(el0pmu run --kernel actor mrs 5000000)" 10050000 15000000
 	expect "run: says what a pinned event took, and counts on" 0 "[0-9]+ el0pmu: a pinned event took the cycle counter from 'sh' for [0-9.]+ ms" \
 		el0pmu run sh -c 'actor hold 7 actor spin 1000000 && actor family exact && actor mrs'
 	expect "run: says when it can have no counter" 125 "holds the cycle counter" actor hold 7 el0pmu run true

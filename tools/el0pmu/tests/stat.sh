@@ -24,6 +24,8 @@ check "stat: counts the command" between $((long - short)) 3999950 4000050
 check "stat: counts its children" between \
 	"$(column 2 -e instructions sh -c 'actor spin 1000000; (actor spin 2000000; :)')" 6000000 6500000
 check "stat: :k counts the kernel" between "$(column 2 -e instructions:k actor spin 9000000)" 10000 9000000
+expect "stat: tells user time from system time" 0 "0\.0[6-9][0-9]+ +seconds user +0\.0[01][0-9]+ +seconds system" \
+	el0pmu stat actor spin 40000000
 
 echo 1000000 >/tmp/turns
 growing='read n </tmp/turns; echo $((n + 1000000)) >/tmp/turns; exec actor spin $n'

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* What sets gain from /dev/el0pmu. */
+#include <signal.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 
 #include "../backends.h"
+#include "device.h"
 
 #define CROWD 192
 
@@ -71,6 +73,34 @@ TEST_F(on_device, a_second_set_reads_right_in_part_and_whole)
 	el0pmu_close(first);
 	ASSERT_OK(el0pmu_read(second, counts, 3));
 	ASSERT_RANGE(counts[2], 1000000, 1010000);
+}
+
+static struct el0pmu_set *interrupted;
+static volatile int signals;
+
+/* This request lays the thread's sets out afresh, with new values and offsets. */
+static void rewind_sets(int signal)
+{
+	REQUIRE(succeeds(el0pmu_device_call(EL0PMU_IOC_RESUME, (uintptr_t)interrupted)));
+	if (++signals % 100)
+		ualarm(20 + signals % 37, 0);
+}
+
+/* The first set is read inline, and the second is not. */
+TEST_F(on_device, reads_never_jump_at_a_rewind)
+{
+	signal(SIGALRM, rewind_sets);
+	for (int sets = 1; sets <= 2; sets++) {
+		uint64_t last = 0, now;
+
+		interrupted = open_set("instructions", 0);
+		ualarm(20, 0);
+		while (signals < 100 * sets) {
+			ASSERT_OK(el0pmu_read(interrupted, &now, 1));
+			ASSERT_RANGE(now - last, 1, 1000000);
+			last = now;
+		}
+	}
 }
 
 TEST_F(on_device, a_set_needs_no_sysfs)

@@ -90,6 +90,8 @@ TEST_F(any, bad_arguments_are_refused)
 	ASSERT_FAILS(el0pmu_open(&set, "cycles", backend | 1 << 20), EINVAL, "unknown flags");
 	el0pmu_close(NULL);
 
+	/* The next set reuses this one's memory, and must not take over its size. */
+	el0pmu_close(open_set(FIVE, 0));
 	set = open_set("cycles,r3", 0);
 	ASSERT_FAILS(el0pmu_read(set, counts, 0), EINVAL, "el0pmu_size");
 	ASSERT_FAILS(el0pmu_read(set, counts, 3), EINVAL, "el0pmu_size");
