@@ -26,8 +26,9 @@ endif
 include $(KSELFTEST_DIR)/lib.mk
 
 $(TEST_GEN_PROGS): $(HELPERS)
+$(OUTPUT)/differential_test: $(filter-out %_test.c,$(wildcard differential_*.c))
 $(OUTPUT)/kvm_test: kvm_guest.S
-$(OUTPUT)/stress_test: stress_worker.c
+$(OUTPUT)/stress_test: $(filter-out %_test.c,$(wildcard stress_*.c))
 
 $(HELPERS): $(OUTPUT)/%.o: lib/%.c $(LOCAL_HDRS)
 	@mkdir -p $(@D)
