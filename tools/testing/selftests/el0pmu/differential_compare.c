@@ -324,7 +324,7 @@ struct difference runs_compare(const struct program *program, const struct run *
 
 		sets_checked += set == SET_RIGHT;
 		if (set == SET_LOST)
-			return (struct difference) { "a set is lost with counters to spare", c.step };
+			return (struct difference) { "a set is lost needlessly", c.step };
 		if (set == SET_WRONG)
 			return (struct difference) { "a set has the wrong count", c.step };
 		if (step->action != DO_OPEN && !acts_on_event(step->action) &&

@@ -110,6 +110,12 @@ static inline bool is_reader(const struct slot *slot)
 	return slot->attr.config1 & EL0PMU_RDPMC;
 }
 
+/* The most that any event can count in a time. */
+static inline u64 most_in(u64 ns)
+{
+	return ns * (machine.icount ? 1 : 64);
+}
+
 /* stress_check.c: what is due to a worker, given its slots, and whether it gets that. */
 extern struct stress *stress;
 extern struct slot slots[NR_SLOTS];

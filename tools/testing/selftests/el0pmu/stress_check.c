@@ -91,7 +91,7 @@ bool try_reading(struct slot *slot, struct reading *reading)
 /* A count never falls, and never grows faster than the CPU runs. */
 static bool take_reading(struct slot *slot)
 {
-	u64 per_ns = machine.icount ? 1 : 64, most, start = now_ns(), ran;
+	u64 most, start = now_ns(), ran;
 	struct reading now, later;
 
 	if (!try_reading(slot, &now))
@@ -102,7 +102,7 @@ static bool take_reading(struct slot *slot)
 		return false;
 	/* The core's times for a cgroup, even those of a software event, can be far out. */
 	ran = slot->cgroup < 0 ? later.running - slot->last.running : now_ns() - slot->last_ns;
-	most = slot->last.count + (ran + MILLION / 10) * per_ns;
+	most = slot->last.count + most_in(ran + MILLION / 10);
 	if (stress->check_counts && now.count < slot->last.count)
 		fail_count(slot, "a count fell", now.count, slot->last.count);
 	if (stress->check_counts && now.count > most)

@@ -66,7 +66,7 @@ static bool take_counts(struct held_set *held, u64 work)
 
 	if (!thread_set_read(&held->set, counts))
 		return false;
-	most = (now_ns() - held->last_ns) * (machine.icount ? 1 : 64);
+	most = most_in(now_ns() - held->last_ns);
 	for (unsigned int i = 0; i < held->set.request.size; i++) {
 		bool is_cycles = held->set.request.events[i].number == CYCLES;
 		u64 growth = counts[i] - held->last[i];
@@ -178,7 +178,7 @@ static void *use_loan(void *is_whole)
 	growth = el0_cycles() - before;
 	usleep(1);
 	if (stress->check_counts && !loan_lost_time(loan) &&
-	    (growth < least_cycles(SMALL_WORK) || (machine.icount && growth > now_ns() - start + MILLION)))
+	    (growth < least_cycles(SMALL_WORK) || growth > most_in(now_ns() - start + MILLION)))
 		fail("a borrower's cycles grew by %lld from %llu", growth, before);
 	if (is_whole)
 		el0_scribble(random_below(12));

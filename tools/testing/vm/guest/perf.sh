@@ -3,7 +3,8 @@
 # shellcheck shell=dash
 #
 # The perf tool gives the same results with the module absent, loaded, in use,
-# and being loaded or unloaded under it. "quick" leaves out the CPU-wide forms.
+# and being loaded or unloaded under it. "quick" leaves out the CPU-wide forms, and
+# the states that the others pass through.
 
 # shellcheck source-path=SCRIPTDIR
 . "${0%/*}/lib.sh"
@@ -57,11 +58,13 @@ mode=${1:-full}
 events_of >/tmp/default.absent
 events_of -e inst_retired,cpu_cycles,r11 >>/tmp/default.absent
 
-compare "module absent" spin spin
+[ "$mode" = quick ] || compare "module absent" spin spin
 compare "module being loaded" spin load spin
 insmod /el0pmu.ko
-compare "module loaded" spin spin
-compare "module in use" open spin spin
+if [ "$mode" != quick ]; then
+	compare "module loaded" spin spin
+	compare "module in use" open spin spin
+fi
 compare "module in use for a while" spin open spin close
 compare "module being unloaded" spin unload spin
 check "event names mean what they did" same_events

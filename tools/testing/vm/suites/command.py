@@ -79,7 +79,7 @@ def jobs() -> Iterator[Job]:
     for name, machine, case, quick in [
         ("lockdown", Machine(append="lockdown=integrity"), "lockdown", True),
         ("signatures", Machine(append="module.sig_enforce=1"), "refused enforces", False),
-        ("no-pmu", Machine(cpu="max,pmu=off"), "no_pmu", True),
+        ("no-pmu", Machine(cpu="max,pmu=off"), "no_pmu", False),
         ("no-node", Machine(pmu_node="none"), "no_node", False),
         ("no-irq", Machine(pmu_node="no-irq"), "no_interrupt", False),
         ("dead-irq", Machine(pmu_node="dead-irq"), "dead_interrupt", True),
@@ -87,7 +87,7 @@ def jobs() -> Iterator[Job]:
         ("kvm-5.10-no-pmu", Machine(kvm_host="5.10", guest_pmu=False), "fake_pmu", False),
         ("kvm-6.1", Machine(kvm_host="6.1"), "faulty_kvm", False),
         ("kvm", Machine(in_kvm=True), "sound_kvm", False),
-        ("smt", Machine("7.3", threads=2), "no_cycle_counter", True),
+        ("smt", Machine("7.3", threads=2), "no_cycle_counter", False),
         ("olympus", Machine("7.3", cpu="max,midr=0x4e0f0100"), "no_cycle_counter", False),
         ("a53", Machine(cpu="cortex-a53"), "narrow_events", False),
         ("0-counters", Machine(counters=0), "few_counters 0", False),

@@ -184,7 +184,6 @@ def jobs() -> Iterator[Job]:
     yield Job("examples", examples)
     yield Job("old-program", old_program)
     yield Job("6.12-n1", partial(exact, Machine(cpu="neoverse-n1", icount=True), every))
-    yield Job("6.1-a53", partial(exact, Machine("6.1", cpu="cortex-a53", icount=True), every))
     yield Job("kvm-6.1", faulty_kvm)
     yield Job("6.12-smp", partial(live, Machine(smp=2), every))
 
@@ -194,6 +193,7 @@ def jobs() -> Iterator[Job]:
         "6.12-16k": partial(exact, Machine("6.12-16k", icount=True), every),
         "6.12-clusters": partial(live, clusters, no_kernel),
         "6.12-wrap": partial(run_tests, "slow", Machine(cpu="cortex-a53"), ["kernel", "el0pmu"]),
+        "6.1-a53": partial(exact, Machine("6.1", cpu="cortex-a53", icount=True), every),
         "5.10-a53": partial(exact, Machine("5.10", cpu="cortex-a53", icount=True), no_kernel),
         "kvm": partial(sound_kvm, Machine(icount=True, in_kvm=True)),
         "kvm-6.12": partial(sound_kvm, Machine(icount=True, kvm_host="6.12")),

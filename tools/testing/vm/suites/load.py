@@ -37,7 +37,7 @@ def configured_out(t: Tester) -> None:
 
 def jobs() -> Iterator[Job]:
     for name, machine in MACHINES.items():
-        yield Job(name, partial(script, machine, "load.sh"), quick=name in kernels.VERSIONS)
+        yield Job(name, partial(script, machine, "load.sh"), quick=name in ("5.10", "7.3"))
     for kernel in kernels.VERSIONS:
         machine = Machine(kernel, cpu="max,pmu=off", smp=2)
         yield Job(f"no-pmu-{kernel}", partial(script, machine, "no-pmu.sh"), quick=kernel == "6.12")

@@ -52,7 +52,8 @@ def run(
     if "scrambler" in features:
         contents = replace(contents, modules=[SCRAMBLER])
         command = f"insmod /el0pmu_scramble.ko && {command}"
-    t.guest(replace(machine, icount=True), command, contents, timeout=TIMEOUT)
+    bare = not (machine.xen or machine.is_kvm_guest)
+    t.guest(replace(machine, icount=True, check_order=bare), command, contents, timeout=TIMEOUT)
 
 
 def kernel_driver(t: Tester) -> None:
@@ -80,12 +81,11 @@ def kernel_jobs(kernel: str) -> Iterator[Job]:
     usual = "host,counters,sampling,reload" + ",host-rdpmc" * (
         kernel not in ("5.10", kernels.YOURS)
     )
-    is_main = kernel == "6.12"
     for cpu in [narrow_cpu(kernel), "max"]:
-        quick = is_main or (kernel, cpu) == ("6.1", A53)
+        quick = (kernel, cpu) == ("6.12", A53)
         yield job(f"{kernel}-{cpu}", Machine(kernel, cpu), f"{usual},exact", quick=quick)
     smp = Machine(kernel, narrow_cpu(kernel), smp=2)
-    yield job(f"{kernel}-smp", smp, f"{usual},hotplug", SMP_PROGRAMS, is_main)
+    yield job(f"{kernel}-smp", smp, f"{usual},hotplug", SMP_PROGRAMS)
 
 
 def version_jobs(kernel: str) -> Iterator[Job]:
@@ -99,22 +99,38 @@ def version_jobs(kernel: str) -> Iterator[Job]:
     # Debian's 5.10 has no PSCI idle driver, so there the scrambler calls the notifiers itself.
     power = "scrambler" if kernel == "5.10" else "deep-idle,scrambler"
     machines = [
-        ("clusters", clusters, "clusters,reload", CLUSTER_PROGRAMS, quick),
+        ("clusters", clusters, "clusters,reload", CLUSTER_PROGRAMS, False),
         ("late-cpus", replace(two, append="maxcpus=1"), "late-cpus", "hotplug", quick),
         ("late-cluster", replace(clusters, append="maxcpus=1"), "late-cpus", "hotplug", False),
-        ("alone", alone, "alone,exact,no-sampling", "", quick),
+        ("alone", alone, "alone,exact,no-sampling", "", False),
         ("alone-smp", replace(alone, smp=2), "alone,hotplug", SMP_PROGRAMS, False),
         ("idle", idle, f"host,{power}", "power", quick),
         ("suspend", two, "suspend,scrambler", "power", False),
         ("alone-idle", replace(idle, pmu_node="none"), f"alone,{power}", "power", False),
-        ("kvm-vhe", Machine(kernel, kvm=True), "kvm,counters,exact", "kvm count", quick),
-        ("kvm-nvhe", replace(one, kvm=True), "kvm,counters,exact", "kvm count", quick),
+        ("kvm-vhe", Machine(kernel, kvm=True), "kvm,counters,exact", "kvm count", False),
+        ("kvm-nvhe", replace(one, kvm=True), "kvm,counters,exact", "kvm count", False),
     ]
     for name, machine, features, programs, is_quick in machines:
         yield job(f"{kernel}-{name}", machine, features, programs, is_quick)
 
 
+def short_jobs() -> Iterator[Job]:
+    """For "make test": of each slow job that matters most, the programs particular to it."""
+    one = Machine(cpu=A53)
+    two = replace(one, smp=2)
+    for name, machine, features, programs in [
+        ("6.1", replace(one, kernel="6.1"), "host,exact,reload", "access module"),
+        ("wide", Machine(), "host,exact", "count thread"),
+        ("smp", two, "host,hotplug", "access hotplug percpu"),
+        ("clusters", replace(two, pmu_node="clusters"), "clusters", "cluster"),
+        ("alone", replace(one, pmu_node="none"), "alone,exact", "generic thread wrap"),
+        ("kvm", Machine(kvm=True), "kvm,exact", "kvm"),
+    ]:
+        yield job(f"short-{name}", machine, features, programs, quick=True)
+
+
 def jobs() -> Iterator[Job]:
+    yield from short_jobs()
     yield Job("kernel-driver", kernel_driver)
     for kernel in kernels.NAMES:
         yield from kernel_jobs(kernel)

@@ -2,11 +2,11 @@
 """The selftests' stress program, on four CPUs.
 
 With -icount it checks counts, but the CPUs take turns. Without, they really race.
-Either way, the order of register accesses is checked.
 """
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from vmtest import Job, Machine, Tester, kernels, programs, vm
@@ -27,12 +27,13 @@ def torture(machine: Machine, operations: int, wedge: bool, t: Tester) -> None:
 
 
 def job(kernel: str, icount: bool, operations: int, quick: bool = False) -> Job:
-    append = ""
-    if kernel == "debug":
-        # A search for leaks takes longer than a short torture.
-        append = "irqchip.gicv3_pseudo_nmi=1" + " kmemleak=on" * (not quick)
-    cpu = narrow_cpu(kernel)
-    machine = Machine(kernel, cpu, smp=4, icount=icount, check_order=True, append=append)
+    machine = Machine(kernel, narrow_cpu(kernel), smp=4, icount=icount, check_order=True)
+    nmi = "irqchip.gicv3_pseudo_nmi=1"
+    if kernel == "debug" and quick:
+        # There the other checks would take longer than the torture itself.
+        machine = replace(machine, smp=2, check_order=False, append=nmi)
+    elif kernel == "debug":
+        machine = replace(machine, append=f"{nmi} kmemleak=on")
     name = f"{kernel}-{'exact' if icount else 'racing'}{'-short' if quick else ''}"
     return Job(name, partial(torture, machine, OPERATIONS or operations, False), quick)
 
@@ -44,8 +45,9 @@ def wedged_job(kernel: str) -> Job:
 
 
 def jobs() -> Iterator[Job]:
-    yield job("6.12", icount=True, operations=4_000, quick=True)
-    yield job("debug", icount=False, operations=1_000, quick=True)
+    yield job("6.12", icount=False, operations=2_000, quick=True)
+    # Without -icount, a debug kernel on a busy host has time for little but its ticks.
+    yield job("debug", icount=True, operations=1_000, quick=True)
     yield job("6.12", icount=True, operations=1_000_000)
     # The debug kernel is over ten times slower.
     yield job("debug", icount=True, operations=200_000)

@@ -39,6 +39,7 @@ static void scramble(void)
 	write_sysreg(NOT_AT_EL0, pmccfiltr_el0);
 	write_sysreg(JUNK, pmccntr_el0);
 	write_sysreg(U32_MAX, pmcntenclr_el0);
+	isb();
 	write_sysreg(JUNK & U32_MAX, pmcntenset_el0);
 	write_sysreg(JUNK & U32_MAX, pmovsset_el0);
 	/* The kernel clears this one itself, on its way back from the firmware. */
