@@ -106,4 +106,5 @@ def run(jobs: Sequence[Job], workers: int) -> list[Row]:
             _report(number, future.result())
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+        vm.stop_all()
     return [future.result() for future in futures]

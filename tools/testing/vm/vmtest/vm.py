@@ -38,6 +38,8 @@ KERNEL_TROUBLE = re.compile(
 # Bad page, oops, warning and soft lockup: set even if the console missed the message.
 BAD_TAINTS = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14
 
+_running: set[subprocess.Popen[str]] = set()
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -110,6 +112,7 @@ def _emulate(
         text=True,
         errors="replace",
     ) as qemu:
+        _running.add(qemu)
         causes = []
 
         def give_up(cause: str) -> None:
@@ -137,6 +140,13 @@ def _emulate(
             for timer in timers:
                 timer.cancel()
             qemu.kill()
+            _running.remove(qemu)
+
+
+def stop_all() -> None:
+    """End the guests of other threads, which a signal does not unwind."""
+    for qemu in list(_running):
+        qemu.kill()
 
 
 def _emulate_in_kvm(
