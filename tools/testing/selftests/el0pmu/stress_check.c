@@ -100,8 +100,10 @@ static bool take_reading(struct slot *slot)
 	later = now;
 	if (slot->per_cpu && !try_reading(slot, &later))
 		return false;
-	/* The core's times for a cgroup, even those of a software event, can be far out. */
-	ran = slot->cgroup < 0 ? later.running - slot->last.running : now_ns() - slot->last_ns;
+	ran = later.running - slot->last.running;
+	/* The core's times for a cgroup can be far out, and a software clock drifts from them. */
+	if (slot->cgroup >= 0 || slot->attr.type == PERF_TYPE_SOFTWARE)
+		ran = now_ns() - slot->last_ns;
 	most = slot->last.count + most_in(ran + MILLION / 10);
 	if (stress->check_counts && now.count < slot->last.count)
 		fail_count(slot, "a count fell", now.count, slot->last.count);
