@@ -28,18 +28,18 @@ static void expect_limit(METADATA, struct perf_event_attr *leader, struct perf_e
 
 CASE(group_one_too_large_is_refused, NEED_NOTHING)
 {
-	expect_limit(_metadata, ATTR(CYCLES), ATTR(EVENT_l1d_cache), machine.counters);
+	expect_limit(_metadata, ATTR(CYCLES), ATTR(EVENT_l1d_cache), machine.capacity - 1);
 }
 
 CASE(disabled_group_too_large_is_refused, NEED_NOTHING)
 {
 	expect_limit(_metadata, ATTR(CYCLES, .disabled = 1), ATTR(EVENT_l1d_cache, .disabled = 1),
-		     machine.counters);
+		     machine.capacity - 1);
 }
 
 CASE(group_of_cycles_may_use_every_counter, NEED_NOTHING)
 {
-	expect_limit(_metadata, ATTR(CYCLES), ATTR(CYCLES), machine.counters);
+	expect_limit(_metadata, ATTR(CYCLES), ATTR(CYCLES), machine.capacity - 1);
 }
 
 CASE(software_leader_takes_no_counter, NEED_NOTHING)
