@@ -380,7 +380,6 @@ const struct path paths[] = {
 	{ "region-nested",	path_region_nested,	0, { 4 } },
 	{ "region-recursive",	path_region_recursive, 0, { 4 } },
 	{ "region-stats",	path_region_stats,	0, { 4 } },
-	{ "scope",		path_scope,		0, { 4 } },
 	{ "scope-off",		path_scope_off },
 	{ "syscall",		read_syscall,	PATH_EXCLUDE_GUEST, GROUP_SIZES },
 	{ "switch",		switch_one,	PATH_EXCLUDE_GUEST | PATH_ADDED, GROUP_SIZES },
@@ -398,5 +397,7 @@ const struct path paths[] = {
 	{ "stat-threads",	threads_stat,	PATH_ADDED, { 1 } },
 	{ "threads",		threads_switch,	PATH_ADDED, { 1, 10, 100, 1000 } },
 	{ "threads-open",	threads_open,	0, { 1, 1000 } },
+	/* Markers choose el0pmu if they can, and its hooks would linger into the next path. */
+	{ "scope",		path_scope,		0, { 4 } },
 	{}
 };
