@@ -35,6 +35,12 @@ static void expect_cpu_unharmed(METADATA, struct perf_event_attr *cgroup_attr,
 		later = counter_open(HOST_ATTR(INSTRUCTIONS));
 		EXPECT_TRUE(keeps_counting(&later));
 		counter_close(&later);
+
+		/* We must still hear when that driver gives a counter another type: SW_INCR. */
+		EXPECT_EQ(0, open_error(HOST_ATTR(0)));
+		later = counter_open(ATTR(INSTRUCTIONS));
+		EXPECT_TRUE(keeps_counting(&later));
+		counter_close(&later);
 	}
 	EXPECT_EQ(ACCESS_NONE, access_in_child());
 }
@@ -64,4 +70,19 @@ CASE(refused_because_of_an_owner, NEEDS)
 CASE(refused_because_of_pinned_events, NEEDS)
 {
 	with_each_driver(_metadata, ATTR(CYCLES), true);
+}
+
+/* While it has no events the module wraps nothing, and so has to mend the harm afterwards. */
+CASE(refused_while_the_module_is_idle, NEEDS | NEED_HOST | NEED_RELOAD)
+{
+	struct perf_event_attr *attr = HOST_ATTR(INSTRUCTIONS, .pinned = 1);
+	struct counter_set rivals;
+
+	module_unload();
+	module_load("");
+	cgroups_create();
+	counter_set_open(&rivals, attr, THIS_CPU, SEPARATE);
+	expect_cpu_unharmed(_metadata, attr,
+			    ATTR(PERF_COUNT_SW_TASK_CLOCK, .type = PERF_TYPE_SOFTWARE), &rivals);
+	cgroups_remove();
 }

@@ -26,6 +26,12 @@ CASE(each_thread_and_child_has_its_own_cycles, NEED_EL0PMU)
 	pid_t pid;
 
 	spin(PAST_2_32);
+	/* This has the driver save the parent's count, which no heir may start from. */
+	if (machine.counters) {
+		struct thread_set set = thread_set_open(1);
+
+		thread_set_close(&set);
+	}
 	pid = child_fork();
 	for (int i = 0; i < 2; i++)
 		threads[i] = thread_start(count_own_cycles, NULL);
@@ -81,6 +87,23 @@ CASE(loan_ends_only_at_an_exec_that_gains_privilege, NEED_EL0PMU)
 	close(loan_take(EL0PMU_IOC_OWN_PMU));
 	EXPECT_EQ(ACCESS_ALL, access_after_exec(0755));
 	EXPECT_EQ(ACCESS_NONE, access_after_exec(S_ISUID | 0755));
+}
+
+CASE(exec_keeps_the_loan_and_frees_a_sets_counters, NEEDS | NEED_CYCLE_COUNTER)
+{
+	struct counter event = counter_open(ATTR(INSTRUCTIONS, .config1 = 0, .inherit = 1,
+						 .disabled = 1, .enable_on_exec = 1));
+	pid_t pid = child_fork();
+
+	if (!pid) {
+		loan_take(EL0PMU_IOC_BARE_CYCLES);
+		thread_set_open(machine.counters);
+		exec_self();
+	}
+	EXPECT_EQ(ACCESS_READ, child_status(pid));
+	/* The event may have to wait for a tick, which only under -icount is sure to come. */
+	if (machine.icount)
+		EXPECT_GT(sys_read(&event), 0);
 }
 
 CASE(sets_and_events_count_beside_the_loan, NEEDS)

@@ -206,3 +206,21 @@ CASE(read_through_the_selector_is_retried, NEED_EL0PMU | NEED_COUNTERS)
 	EXPECT_NE(sequence, __atomic_load_n(&counter.page->lock, __ATOMIC_ACQUIRE));
 	EXPECT_TRUE(peer_finish(&peer));
 }
+
+/* The read that is to be retried goes through whatever it finds selected, and must not trap. */
+CASE(selector_names_a_counter_after_a_switch, NEED_EL0PMU | NEED_COUNTERS)
+{
+	struct peer peer;
+
+	if (peer_fork(&peer)) {
+		open_here();
+		peer_turn(&peer);
+		write_sysreg(pmselr_el0, EL0PMU_CYCLE_COUNTER);
+		peer_turn(&peer);
+		_exit(0);
+	}
+	open_here();
+	peer_turn(&peer);
+	EXPECT_LT(read_sysreg(pmselr_el0), machine.counters);
+	EXPECT_TRUE(peer_finish(&peer));
+}

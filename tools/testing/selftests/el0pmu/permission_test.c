@@ -119,6 +119,7 @@ CASE(device_asks_what_perf_does_for_the_kernel, NEED_EL0PMU)
 	setting_change(ACCESS_GID, READERS_GID);
 	for (int level = 1; level <= 3; level++) {
 		struct thread_set user = thread_set_prepare(1), kernel = thread_set_prepare(1);
+		int verdict = level < 2 ? 0 : EACCES;
 		struct peer peer;
 
 		if (peer_fork(&peer)) {
@@ -127,7 +128,10 @@ CASE(device_asks_what_perf_does_for_the_kernel, NEED_EL0PMU)
 			kernel.request.events[0].modes = EL0PMU_COUNT_KERNEL;
 			REQUIRE(!thread_set_try(&user) && thread_set_keeps_counting(&user));
 			thread_set_close(&user);
-			_exit(thread_set_try(&kernel) != (level < 2 ? 0 : EACCES));
+			/* One event that counts the kernel is enough, wherever it stands. */
+			kernel.request.size = machine.capacity > 1 ? 2 : 1;
+			REQUIRE(thread_set_try(&kernel) == verdict);
+			_exit(device_try(EL0PMU_IOC_BARE_CYCLES, EL0PMU_COUNT_KERNEL) != verdict);
 		}
 		setting_change(SYSCTL("perf_event_paranoid"), level);
 		EXPECT_TRUE(peer_finish(&peer));

@@ -2,6 +2,7 @@
 /* A thread's sets: what they count, who may read, and how they share the PMU with perf. */
 #include <sys/prctl.h>
 
+#include "lib/spin.h"
 #include "lib/suite.h"
 
 #define NEEDS		(NEED_EL0PMU | NEED_COUNTERS)
@@ -31,6 +32,8 @@ CASE(counts_pass_2_32_with_no_switch, NEED_EL0PMU)
 {
 	struct thread_set set = thread_set_open(machine.capacity);
 
+	/* Where a timer stands in for the interrupt, it stops while the thread sleeps. */
+	sleep_ms(50);
 	spin(PAST_2_32);
 	EXPECT_TRUE(thread_set_has_counted(&set, PAST_2_32));
 }
@@ -52,6 +55,61 @@ CASE(counts_pass_2_32_between_two_threads, NEEDS)
 		_exit(!thread_set_has_counted(&set, PAST_2_32));
 	EXPECT_TRUE(thread_set_has_counted(&set, PAST_2_32));
 	EXPECT_TRUE(peer_finish(&peer));
+}
+
+/*
+ * The interrupt for an overflow in the middle of a switch comes after the thread
+ * has gone. Each round has the counter overflow at a later point of one sleep.
+ */
+static void expect_late_overflows_noticed(METADATA, struct thread_set set, unsigned int event)
+{
+	const int rounds = 8;
+	unsigned int counter;
+	struct peer peer;
+	int turn, left;
+
+	if (peer_fork(&peer)) {
+		for (int i = 0; i < rounds + 3; i++)
+			peer_turn(&peer);
+		_exit(0);
+	}
+	set.request.events[event].modes |= EL0PMU_COUNT_KERNEL;
+	ASSERT_EQ(0, thread_set_try(&set));
+	counter = set.view->counter[event];
+	peer_turn(&peer);
+	left = -(int)el0_counter(counter);
+	peer_turn(&peer);
+	turn = left + (int)el0_counter(counter);
+
+	for (int round = 1; round <= rounds; round++) {
+		int margin = turn * round / (rounds + 1);
+
+		/* Ticks are counted too, so the goal is approached in steps. */
+		while ((left = -(int)el0_counter(counter) - margin) > 4 * SPIN_STEP)
+			spin(left / 2);
+		if (left > 1)
+			spin_turns(left / 2);
+		peer_turn(&peer);
+		spin(WORK);
+		/* Unless it has been rewound, its sign will go wrong 2^31 events from now. */
+		ASSERT_LT((int)el0_counter(counter), 0);
+	}
+	EXPECT_TRUE(peer_finish(&peer));
+}
+
+CASE(overflow_during_a_switch_is_not_missed, NEEDS | NEED_EXACT | NEED_SAMPLING)
+{
+	expect_late_overflows_noticed(_metadata, thread_set_prepare(1), 0);
+}
+
+CASE(nor_is_that_of_the_cycle_counter, NEEDS | NEED_EXACT | NEED_SAMPLING | NEED_CYCLE_COUNTER)
+{
+	struct thread_set set = thread_set_prepare(machine.capacity);
+
+	/* SW_INCR never overflows, so the cycle counter is the only one to give a sign. */
+	for (unsigned int i = 0; i < machine.counters; i++)
+		set.request.events[i].number = 0;
+	expect_late_overflows_noticed(_metadata, set, machine.counters);
 }
 
 /* Equal sizes take the parked counters over, and others are laid out again. */
@@ -157,6 +215,24 @@ CASE(next_reader_sees_nothing_of_a_set, NEEDS)
 	thread_set_open(1);
 	for (unsigned int number = 1; number < machine.counters; number++)
 		EXPECT_EQ(0, el0_counter(number));
+	EXPECT_TRUE(peer_finish(&peer));
+}
+
+CASE(next_reader_keeps_the_access_of_its_per_cpu_event, NEEDS)
+{
+	struct peer peer;
+
+	if (peer_fork(&peer)) {
+		thread_set_open(1);
+		for (int turn = 0; turn <= TURNS; turn++)
+			peer_turn(&peer);
+		_exit(0);
+	}
+	counter_open_in(ATTR(CYCLES), THIS_CPU, -1);
+	for (int turn = 0; turn < TURNS; turn++) {
+		peer_turn(&peer);
+		ASSERT_EQ(ACCESS_READ, el0_access());
+	}
 	EXPECT_TRUE(peer_finish(&peer));
 }
 

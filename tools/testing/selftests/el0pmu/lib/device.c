@@ -77,7 +77,7 @@ bool thread_set_read(struct thread_set *set, u64 *counts)
 	do {
 		sequence = view->sequence;
 		counting = view->counters;
-		as_promised = true;
+		as_promised = counting || view->direct != sequence;
 		for (unsigned int i = 0; counting && i < set->request.size; i++) {
 			unsigned int counter = view->counter[i];
 
