@@ -295,7 +295,7 @@ static void expect_mode_filters(METADATA, unsigned int event)
 	EXPECT_EQ(0, counts[0]);
 	EXPECT_TRUE(count_matches(event, counts[1], 50 * WORK));
 	EXPECT_GT(counts[2], 0);
-	EXPECT_LT(counts[2], counts[1] / 2);
+	EXPECT_LT(counts[2], counts[1] / if_lean(100, 2));
 	EXPECT_GT(counts[3], machine.icount ? counts[1] : counts[1] / 2);
 }
 

@@ -155,7 +155,7 @@ static void expect_fair_multiplexing(METADATA, enum grouping grouping)
 		for_each_counter(counter, &sets[i]) {
 			struct reading reading = sys_reading(counter);
 
-			EXPECT_GT(reading.running, reading.enabled / 10);
+			EXPECT_GT(reading.running, reading.enabled * if_lean(40, 10) / 100);
 			EXPECT_LT(reading.running, reading.enabled);
 			EXPECT_TRUE(scales_to(counter, work));
 		}

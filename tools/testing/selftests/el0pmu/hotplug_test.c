@@ -167,7 +167,7 @@ CASE(late_cpus_count, NEED_LATE_CPUS)
 	for (int cpu = next_offline_cpu(-1); cpu >= 0; cpu = next_offline_cpu(cpu)) {
 		cpu_set_online(cpu, true);
 		/* QEMU's counts are exact on one CPU only. */
-		machine.features &= ~NEED_EXACT;
+		machine.features &= ~(NEED_EXACT | NEED_LEAN);
 		move_to(cpu);
 		EXPECT_TRUE(keeps_counting(&early));
 		EXPECT_TRUE(always_ran(&early));

@@ -9,8 +9,9 @@
 
 #define NEEDS		(NEED_KVM | NEED_COUNTERS)
 #define GUEST_WORK	(20 * WORK)
-/* The host's ticks and KVM's set-up: from nothing to twice this, as on a debug kernel. */
-#define KERNEL_WORK	(GUEST_WORK / 10)
+#define TOLERANCE	if_lean(GUEST_WORK / 50, GUEST_WORK / 10)
+/* The host's ticks and KVM's set-up. On a debug kernel they take up to twice the tolerance. */
+#define KERNEL_WORK	if_lean(0, TOLERANCE)
 #define GUEST_MEMORY	0x10000
 #define CORE_REGISTER(field)						\
 	(KVM_REG_ARM64 | KVM_REG_SIZE_U64 | KVM_REG_ARM_CORE | KVM_REG_ARM_CORE_REG(regs.field))
@@ -86,7 +87,7 @@ static u64 guest_run(struct guest *guest)
 /* Each switch between host and guest lets a little of one be counted as the other. */
 static bool is_about(u64 count, u64 instructions)
 {
-	bool close = (u64)llabs(count - instructions) < GUEST_WORK / 10;
+	bool close = (u64)llabs(count - instructions) < TOLERANCE;
 
 	if (!close)
 		note("counted %llu, which is not about %llu", count, instructions);

@@ -23,7 +23,7 @@ static void expect_samples(METADATA, struct perf_event_attr *attr, enum scope sc
 
 	spin_until(&sampler.counter, 50 * PERIOD);
 	EXPECT_TRUE(sampled_every_period(&sampler));
-	EXPECT_GT(sampler.in_spin, sampler.samples / 2);
+	EXPECT_GT(sampler.in_spin, sampler.samples * if_lean(90, 50) / 100);
 	EXPECT_EQ(0, sampler.in_kernel);
 }
 
@@ -44,7 +44,7 @@ CASE(event_counter_samples, NEEDS)
 
 	spin(100 * WORK);
 	sampler_drain(&sampler);
-	EXPECT_GE(sampler.samples, machine.icount ? 10 : 45);
+	EXPECT_GE(sampler.samples, if_lean(49, machine.icount ? 10 : 45));
 	EXPECT_LE(sampler.samples, machine_has(NEED_EXACT) ? 50 : 55);
 	EXPECT_TRUE(has_counted(&sampler.counter, 100 * WORK));
 }
@@ -100,8 +100,8 @@ CASE(frequency_mode_settles, NEEDS)
 	sampler_drain(&sampler);
 	samples = sampler.samples - samples;
 	ns = sys_reading(&sampler.counter).running - ns;
-	EXPECT_GT(samples, ns / (2 * NS_PER_MS) / 2);
-	EXPECT_LT(samples, ns / (2 * NS_PER_MS) * 2);
+	EXPECT_GT(samples, ns / (2 * NS_PER_MS) * if_lean(90, 50) / 100);
+	EXPECT_LT(samples, ns / (2 * NS_PER_MS) * if_lean(110, 200) / 100);
 	EXPECT_TRUE(reads_agree(&sampler.counter));
 }
 

@@ -220,7 +220,7 @@ CASE(group_that_gave_way_has_honest_counts, NEED_HOST)
 		struct reading reading = sys_reading(counter);
 
 		EXPECT_TRUE(has_counted(counter, work));
-		EXPECT_LT(reading.running, reading.enabled * 3 / 4);
+		EXPECT_LT(reading.running, reading.enabled * if_lean(55, 75) / 100);
 	}
 	EXPECT_TRUE(always_ran(&pinned));
 }
@@ -266,8 +266,9 @@ static void expect_fair_shares(METADATA, enum scope ours, enum scope kernels,
 				EXPECT_TRUE(scales_to(counter, work));
 			}
 			percent /= sets[driver].size;
-			EXPECT_GE(percent, 25) TH_LOG("driver %d, opened %s", driver,
-						      driver == first ? "first" : "second");
+			EXPECT_GE(percent, if_lean(40, 25))
+				TH_LOG("driver %d, opened %s", driver,
+				       driver == first ? "first" : "second");
 		}
 		counter_set_close(&sets[OURS]);
 		counter_set_close(&sets[KERNELS]);
@@ -346,7 +347,7 @@ static void expect_true_times_in_a_child(METADATA, struct perf_event_attr *membe
 	/* An instruction is a nanosecond, and the kernel has a share of the running time. */
 	reading = sys_reading(&group.at[0]);
 	EXPECT_GE(reading.count, 5 * WORK);
-	EXPECT_GT(reading.count, reading.running / 2);
+	EXPECT_GT(reading.count, reading.running * if_lean(97, 50) / 100);
 	EXPECT_GE(reading.enabled - reading.running, 20 * WORK);
 	counter_set_close(&group);
 	close(leader);

@@ -155,7 +155,7 @@ CASE(modes_are_filtered, NEEDS | NEED_EXACT)
 	ASSERT_TRUE(thread_set_read(&set, counts));
 	EXPECT_TRUE(count_matches(INSTRUCTIONS, counts[0], 10 * WORK));
 	EXPECT_GT(counts[1], 100);
-	EXPECT_LT(counts[1], 5 * WORK);
+	EXPECT_LT(counts[1], if_lean(WORK / 10, 5 * WORK));
 }
 
 CASE(further_sets_count_beside_the_first, NEEDS)

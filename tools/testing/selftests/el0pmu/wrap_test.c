@@ -86,6 +86,6 @@ CASE(per_cpu_event, NEED_EL0PMU)
 	/* Other tasks add to it, but not by a wrap. */
 	if (machine.icount || machine.work == INSTRUCTIONS) {
 		EXPECT_GE(count, 2 * PAST_2_32);
-		EXPECT_LT(count, 2 * PAST_2_32 + BIT(31));
+		EXPECT_LT(count, 2 * PAST_2_32 + if_lean(WORK, BIT(31)));
 	}
 }

@@ -81,9 +81,11 @@ def kernel_jobs(kernel: str) -> Iterator[Job]:
     usual = "host,counters,sampling,reload" + ",host-rdpmc" * (
         kernel not in ("5.10", kernels.YOURS)
     )
+    # Elsewhere the tight bounds apply only if the kernel turns out to allow them.
+    exact = "exact,lean" if kernel == "6.12" else "exact"
     for cpu in [narrow_cpu(kernel), "max"]:
         quick = (kernel, cpu) == ("6.12", A53)
-        yield job(f"{kernel}-{cpu}", Machine(kernel, cpu), f"{usual},exact", quick=quick)
+        yield job(f"{kernel}-{cpu}", Machine(kernel, cpu), f"{usual},{exact}", quick=quick)
     smp = Machine(kernel, narrow_cpu(kernel), smp=2)
     yield job(f"{kernel}-smp", smp, f"{usual},hotplug", SMP_PROGRAMS)
 

@@ -248,13 +248,14 @@ bool always_ran(struct counter *counter)
 	return always;
 }
 
-/* Whether a multiplexed count, scaled as perf does, is within 10% of the truth. */
+/* Whether a multiplexed count, scaled as perf does, is within 2% of the truth, or at worst 10%. */
 bool scales_to(struct counter *counter, u64 instructions)
 {
 	struct reading reading = sys_reading(counter);
 	double scaled = (double)reading.count * reading.enabled / (reading.running ?: 1);
 	bool truth_known = machine.icount || counter->event == INSTRUCTIONS;
-	bool close = truth_known ? 0.9 * instructions < scaled && scaled < 1.1 * instructions :
+	double error = if_lean(0.02, 0.1) * instructions;
+	bool close = truth_known ? instructions - error < scaled && scaled < instructions + error :
 				   scaled > 0;
 
 	if (!close)

@@ -143,6 +143,19 @@ static bool takes_1ns_each(void (*run)(u64 instructions))
 	return false;
 }
 
+/* A stock kernel's ticks take about 0.1% of the time, and a debug kernel's far more. */
+static bool ticks_are_cheap(void)
+{
+	for (int attempt = 0; attempt < 5; attempt++) {
+		u64 start = now_ns();
+
+		spin(2 * WORK);
+		if (now_ns() - start - 2 * WORK < 2 * WORK / 400)
+			return true;
+	}
+	return false;
+}
+
 /* The kernel's driver does not publish the number, but it limits enabled groups. */
 static unsigned int largest_group(void)
 {
@@ -228,6 +241,8 @@ static bool probe_feature(unsigned int feature)
 		return machine.capacity > machine.counters;
 	case FEATURE_EXACT:
 		return machine.icount && sysconf(_SC_NPROCESSORS_ONLN) == 1;
+	case FEATURE_LEAN:
+		return probe_feature(FEATURE_EXACT) && ticks_are_cheap();
 	case FEATURE_SAMPLING:
 		return !is_el0pmu() || file_number(pmu_path("caps/sampling"));
 	case FEATURE_NO_SAMPLING:
@@ -311,7 +326,7 @@ void machine_probe(unsigned int wanted)
 	if (file_exists(pmu_path("type")))
 		probe_pmu();
 
-	wanted |= NEED_PMU | NEED_EL0PMU | NEED_HOST | NEED_EXACT | NEED_SAMPLING |
+	wanted |= NEED_PMU | NEED_EL0PMU | NEED_HOST | NEED_EXACT | NEED_LEAN | NEED_SAMPLING |
 		  NEED_CYCLE_COUNTER;
 	for (unsigned int feature = 0; feature < NR_FEATURES; feature++) {
 		if (!(wanted & BIT(feature)) && !is_required(feature))

@@ -33,6 +33,7 @@ enum { EL0PMU_COMMON_EVENTS(EVENT_NUMBER) };
 	X(COUNTERS, "counters", "two event counters that count instructions")		\
 	X(CYCLE_COUNTER, "cycle-counter", "a cycle counter that is not avoided")	\
 	X(EXACT, "exact", "QEMU with -icount shift=0 and one CPU")			\
+	X(LEAN, "lean", "exact counts, and a kernel without costly debug options")	\
 	X(SAMPLING, "sampling", "the PMU's interrupt")					\
 	X(NO_SAMPLING, "no-sampling", "a PMU without an interrupt")			\
 	X(THRESHOLDS, "thresholds", "FEAT_PMUv3_TH")					\
@@ -97,6 +98,9 @@ static inline bool machine_has(unsigned int needs)
 {
 	return !machine_lacks(needs);
 }
+
+/* A bound that is tight wherever the kernel's own work is small and known. */
+#define if_lean(tight, loose) (machine_has(NEED_LEAN) ? (tight) : (loose))
 
 const char *pmu_path(const char *file);
 const char *alias_path(unsigned int event);
