@@ -146,6 +146,16 @@ CASE(unload_after_a_software_member_on_the_wrong_task, NEED_RELOAD)
 	expect_sleeper_survives(_metadata, &peer);
 }
 
+/* Here it is a member, and not a leader, for which the core makes the task's context. */
+CASE(unload_after_a_member_of_a_software_leader, NEED_RELOAD)
+{
+	int leader = event_open(TASK_CLOCK, 0, -1, -1);
+
+	close(event_open(ATTR(CYCLES), 0, -1, leader));
+	close(leader);
+	module_unload();
+}
+
 /* Between children with the same inherited events, the core swaps whole contexts. */
 CASE(unload_after_contexts_were_swapped, NEED_RELOAD)
 {

@@ -177,8 +177,13 @@ CASE(running_thread_follows_mmap_and_munmap, NEED_EL0PMU | NEED_SMP)
 CASE(failed_mmap_gives_no_access, NEED_EL0PMU)
 {
 	struct counter counter = open_here();
+	size_t wrong_size = 2 * getpagesize();
+	pid_t pid = child_fork();
 
-	EXPECT_EQ(MAP_FAILED, mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, counter.fd, 0));
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, wrong_size, PROT_READ, MAP_SHARED, counter.fd, 0));
+	if (!pid)
+		_exit(el0_access());
+	EXPECT_EQ(ACCESS_NONE, child_status(pid));
 	EXPECT_EQ(ACCESS_READ, el0_access());
 	counter_unmap(&counter);
 	EXPECT_EQ(ACCESS_NONE, el0_access());
