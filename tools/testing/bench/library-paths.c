@@ -3,6 +3,7 @@
 
 #include <el0pmu.h>
 #include <err.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "library-paths.h"
@@ -154,8 +155,15 @@ void path_open_library_set(const struct trial *trial)
 
 static struct el0pmu_region *request_region;
 
+/* Whoever opens a profile gets counters. The client must have none, as with the peers. */
 static void *attach_worker(const struct trial *trial)
 {
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&lock);
+	if (!request_region)
+		request_region = get_region(open_profile(trial), "request");
+	pthread_mutex_unlock(&lock);
 	return calloc(1, sizeof(struct el0pmu_span));
 }
 
@@ -173,7 +181,5 @@ void path_server(const struct trial *trial)
 {
 	static const struct instrument regions = { attach_worker, begin_request, end_request };
 
-	if (!trial->control)
-		request_region = get_region(open_profile(trial), "request");
 	measure_server(trial, &regions);
 }
