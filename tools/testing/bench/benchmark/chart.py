@@ -11,7 +11,7 @@ from .costs import Cost, Results
 PATHS = [
     ("read at EL0, 1 event (libperf)", "read/1", "libperf/1"),
     ("read at EL0, 4 events (libperf)", "read/4", "libperf/4"),
-    ("server, added to a request (libperf)", "server/4", "libperf-server/4"),
+    ("added to a request (libperf)", "server/4", "libperf-server/4"),
     ("switch, a set of 4", "set-switch/4", "switch/4"),
     ("switch under el0pmu run", "run-threads/1", None),
     ("switch, 4 perf events", "switch/4", None),
