@@ -80,7 +80,7 @@ bool el0pmu_lot_resume(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets)
 		return false;
 
 	if (!el0pmu_lot_holds(cpu, sets)) {
-		/* Taking the lower of two names makes all such threads and CPUs agree in the end. */
+		/* With the lower of two names, all such threads and CPUs agree in the end. */
 		if (!load(cpu, sets))
 			sets->types = min(sets->types, lot->types);
 		lot->types = sets->types;

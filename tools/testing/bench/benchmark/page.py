@@ -30,7 +30,8 @@ def draw(runs: Mapping[Setup, Results], output: Path) -> None:
 
 
 def across(runs: Mapping[Setup, Results]) -> str:
-    rows = [["switch, 4 events", "kernel's driver", "el0pmu: a set", "perf events", "with exclude_guest"]]
+    columns = ["kernel's driver", "el0pmu: a set", "perf events", "with exclude_guest"]
+    rows = [["switch, 4 events", *columns]]
     for setup, results in runs.items():
         if setup != GUEST:
             costs = [
