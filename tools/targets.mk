@@ -106,7 +106,7 @@ $(O)/obj/$(LIB_TESTS)/%.o: private TOOLS_CFLAGS += -isystem $(KSELFTEST_DIR) -Wn
 	-Wno-sign-compare
 $(O)/library-tests/unit/topdown: $(O)/obj/tools/el0pmu/stat_print.o
 $(O)/library-tests/unit/regions: private TOOLS_LDFLAGS += \
-	$(foreach name,open_events close backend read_slow_,-Wl,--wrap=el0pmu_$(name))
+	$(foreach name,open_events close backend read_slow_ arena_alloc,-Wl,--wrap=el0pmu_$(name))
 
 $(TEST_PROGRAMS): $(O)/library-tests/%: $(O)/obj/$(LIB_TESTS)/%.o $(TEST_HELPERS) $(LIBEL0PMU_STATIC)
 	$(tools_link)

@@ -69,6 +69,10 @@ expect "compare: needs --vs" 125 "--vs between them" compare 'actor spin 1' 'act
 expect "compare: and a command after it" 125 "before and after" compare true --vs
 expect "compare: refuses too few rounds" 125 "at least 7 rounds" compare -r 3 -e cycles true --vs true
 expect "compare: refuses a bad confidence" 125 "50% to" compare --confidence 0.95 true --vs true
+for seconds in 0 2h; do
+	expect "compare: refuses --seconds $seconds" 125 "needs a positive number, not '$seconds'" \
+		compare --seconds $seconds true --vs true
+done
 expect "compare: refuses estimates" 125 "exact counts" compare --scale true --vs true
 expect "--vs is the command's own without --compare" 0 "^--vs " el0pmu stat echo --vs
 

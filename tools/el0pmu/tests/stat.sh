@@ -31,6 +31,8 @@ echo 1000000 >/tmp/turns
 growing='read n </tmp/turns; echo $((n + 1000000)) >/tmp/turns; exec actor spin $n'
 deviation=$(column 3 -e instructions -r 3 sh -c "$growing")
 check "stat: repeats give the spread" between "${deviation%.*}" 1999000 2001000
+expect "stat: so does the table" 0 "instructions +\+- 19\.[0-9]+%  \(8,0[0-9,]+ to 12,0[0-9,]+\)" \
+	el0pmu stat -e instructions -r 3 sh -c "$growing"
 
 expect "stat: passes on the status" 7 cycles el0pmu stat sh -c 'exit 7'
 expect "stat: passes on a signal, and stops repeating" 139 '"runs": 1, "status": 139' \

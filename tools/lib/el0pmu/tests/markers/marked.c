@@ -102,6 +102,34 @@ static void threads(void)
 			errx(1, "cannot start a thread");
 }
 
+static void run_at_priority(int priority)
+{
+	struct sched_param param = { priority };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &param))
+		err(1, "sched_setscheduler");
+}
+
+static void *interrupter(void *unused)
+{
+	run_at_priority(2);
+	usleep(50);
+	return worker(unused);
+}
+
+/* A second thread wakes, and meets a marker, while the first marker is opening the profile. */
+static void race(void)
+{
+	pthread_t thread;
+
+	run_at_priority(1);
+	if (pthread_create(&thread, NULL, interrupter, NULL))
+		errx(1, "cannot start a thread");
+	sched_yield();
+	frame();
+	pthread_join(thread, NULL);
+}
+
 /* As a server does, it gives up root, and then starts a worker. */
 static void drop_root(void)
 {
@@ -166,6 +194,8 @@ int main(int argc, char **argv)
 		family(argv[0]);
 	else if (!strcmp(mode, "threads"))
 		threads();
+	else if (!strcmp(mode, "race"))
+		race();
 	else if (!strcmp(mode, "exit") && !atexit(last_frame))
 		leave_early();
 	else if (!strcmp(mode, "drop"))

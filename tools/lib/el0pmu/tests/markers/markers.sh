@@ -86,6 +86,7 @@ check "/dev/stdout is added to" keeps_output
 
 expect "threads can be shown apart" 0 'cycles in thread.* 1 100.*in thread.* 5 100.*in thread.* 5 100' \
 	env EL0PMU_THREADS=apart $marked threads
+expect "two threads may race for the first marker" 0 'frame: 6 spans' $marked race
 EL0PMU_THREADS=apart EL0PMU_OUTPUT=/out/threads.json $marked threads
 
 # runs_on PATTERN COMMAND...: it succeeds, and has said just one line.

@@ -48,6 +48,19 @@ int __wrap_el0pmu_read_slow_(struct el0pmu_set *set, uint64_t *counts, unsigned 
 	return read_status ? el0pmu_fail(-read_status, "the counters are gone") : 0;
 }
 
+/* If this is not 0, it counts down to the allocation that fails. */
+static unsigned int allocations_left;
+
+void *__wrap_el0pmu_arena_alloc(struct el0pmu_arena *arena, size_t size)
+{
+	extern typeof(el0pmu_arena_alloc) __real_el0pmu_arena_alloc;
+
+	if (!allocations_left || --allocations_left)
+		return __real_el0pmu_arena_alloc(arena, size);
+	el0pmu_fail(ENOMEM, "no memory");
+	return NULL;
+}
+
 static struct el0pmu_profile *profile;
 static struct el0pmu_region *region[EL0PMU_MAX_REGIONS];
 static struct el0pmu_stats stats;
@@ -484,6 +497,43 @@ TEST(a_thread_that_lost_its_counters_records_again)
 	read_status = -EBUSY;
 	leaf(1, 9);
 	ASSERT_TRUE(has(1, 2, 18) && in_range(stats.failed, 1000, 1000));
+}
+
+static void *nest_as_far_as_it_goes(void *unused)
+{
+	struct el0pmu_span outer, inner;
+
+	el0pmu_region_begin(region[0], &outer);
+	el0pmu_region_begin(region[1], &inner);
+	work(1000);
+	el0pmu_region_end(region[1], &inner);
+	el0pmu_region_end(region[0], &outer);
+	return NULL;
+}
+
+TEST(any_allocation_may_fail)
+{
+	unsigned int step = 0;
+	bool failed;
+
+	do {
+		open_profile("r8", 0, 2);
+		allocations_left = ++step;
+		in_thread(nest_as_far_as_it_goes, NULL);
+		failed = !allocations_left;
+		allocations_left = 0;
+
+		/* Each span is either right or counted as failed, and later ones are right. */
+		in_thread(nest_as_far_as_it_goes, NULL);
+		for (int i = 0; i < 2; i++) {
+			ASSERT_OK(el0pmu_region_stats(region[i], 0, &stats));
+			ASSERT_EQ(stats.count + stats.failed, 2);
+			ASSERT_EQ(stats.min, 1000);
+			ASSERT_RANGE(stats.max, 1000, i ? 1000 : 1000 + 2 * READ_COST(0));
+		}
+		el0pmu_profile_close(profile);
+	} while (failed);
+	ASSERT_GT(step, 5);
 }
 
 static struct el0pmu_span over_fork;

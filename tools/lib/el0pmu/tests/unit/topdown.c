@@ -84,6 +84,8 @@ TEST(a_missed_erratum_is_out_of_range)
 /* Measured on a Cortex-A76, in Arm's learning path on top-down for Neoverse N1. */
 TEST(published_stall_ratios)
 {
+	const char *text;
+
 	make_plan(N1_R4P1, 0, 6);
 	el0pmu_part_add(plan.part, (uint64_t[]){ 44847565198, 706422, 37845044034 });
 	ASSERT_OK(el0pmu_plan_result(&plan, &result));
@@ -92,7 +94,9 @@ TEST(published_stall_ratios)
 	ASSERT_EQ(result.flags, EL0PMU_TOPDOWN_STALLS_ONLY);
 	ASSERT_TRUE(isnan(result.retiring) && isnan(result.bad_speculation));
 	el0pmu_topdown_print(&result, capture());
-	ASSERT_TRUE(!strstr(captured(), "retiring"));
+	text = captured();
+	ASSERT_HAS(text, "|\n  backend stalled      84.4% |");
+	ASSERT_TRUE(!strstr(text, "retiring"));
 }
 
 TEST(the_revision_decides_the_erratum)
@@ -244,6 +248,16 @@ static const char *stat_output(enum el0pmu_format format)
 	}
 	stat_print(&stat, capture(), format);
 	return captured();
+}
+
+TEST(stat_prints_the_stall_ratios)
+{
+	make_plan(N1_R4P1, 0, 6);
+	el0pmu_part_add(plan.part, (uint64_t[]){ 100, 10, 40 });
+	ASSERT_OK(el0pmu_plan_result(&plan, &result));
+	ASSERT_HAS(stat_output(EL0PMU_TABLE), "  frontend stalled     10.0% |");
+	ASSERT_HAS(stat_output(EL0PMU_JSON),
+		   "\"frontend_stalled\": 0.100000, \"backend_stalled\": 0.400000}}");
 }
 
 TEST(stat_prints_the_shares)
