@@ -7,6 +7,9 @@
 # shellcheck source=tools/testing/vm/guest/check.sh
 . /guest/check.sh
 
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+expect "list says why it cannot tell" 0 "counters: unknown: .*paranoid" actor user 500 el0pmu list
+
 insmod /el0pmu.ko access_gid=500
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 
