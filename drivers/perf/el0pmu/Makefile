@@ -10,8 +10,8 @@ el0pmu-files-$(CONFIG_ARM_PMU) += share.o
 el0pmu-files-y += pmu.o open.o route.o alias.o sysfs.o sysctl.o
 el0pmu-files-y += $(addprefix thread/,device.o request.o thread.o reserve.o view.o switch.o)
 el0pmu-files-y += $(addprefix access/,everyone.o watch.o process.o access.o permission.o)
-el0pmu-files-y += $(addprefix counters/,global.o counters.o turns.o handover.o lot.o sets.o \
-					set.o place.o own.o census.o counter.o event.o)
+el0pmu-files-y += $(addprefix counters/,global.o counters.o turns.o seniority.o handover.o \
+					lot.o sets.o set.o place.o own.o census.o counter.o event.o)
 el0pmu-files-y += $(addprefix internals/,scheduler.o page.o perf_core.o)
 el0pmu-files-$(CONFIG_ARM_PMU) += internals/armpmu.o internals/wrap.o
 el0pmu-files-y += internals/tracepoint.o internals/demand.o

@@ -34,6 +34,12 @@ static inline struct perf_event_context *el0pmu_task_context(const struct task_s
 	return READ_ONCE(task->perf_event_ctxp);
 }
 
+/* True if the core schedules this context's events in several lists, one for each PMU. */
+static inline bool el0pmu_context_is_split(const struct perf_event_context *ctx)
+{
+	return !list_is_singular(&ctx->pmu_ctx_list);
+}
+
 /* Has the next rotation schedule this event's group again. */
 static inline void el0pmu_mark_for_rotation(struct perf_event *event)
 {
@@ -62,6 +68,11 @@ static inline struct perf_cpu_pmu_context *el0pmu_cpu_context(struct pmu *pmu, i
 static inline struct perf_event_context *el0pmu_task_context(const struct task_struct *task)
 {
 	return READ_ONCE(task->perf_event_ctxp[perf_hw_context]);
+}
+
+static inline bool el0pmu_context_is_split(const struct perf_event_context *ctx)
+{
+	return false;
 }
 
 static inline void el0pmu_mark_for_rotation(struct perf_event *event)

@@ -8,6 +8,7 @@
 
 #include "lot.h"
 #include "own.h"
+#include "seniority.h"
 
 void el0pmu_turns_serve_events(struct el0pmu_cpu *cpu);
 void el0pmu_turns_serve_sets(struct el0pmu_cpu *cpu, bool early);
@@ -41,6 +42,10 @@ static __always_inline bool el0pmu_turns_admit(struct el0pmu_cpu *cpu, struct pe
 	const struct el0pmu_counters *counters = &cpu->counters;
 
 	el0pmu_assert_held(cpu);
+	if (unlikely(el0pmu_is_pinned(perf) && el0pmu_context_is_split(perf->ctx)) &&
+	    el0pmu_seniority_forbids(cpu, perf))
+		return false;
+
 	if (likely(list_empty(&counters->waiting) && !counters->lot.running && !counters->owner &&
 		   !counters->handover.refused && !atomic_read(&el0pmu_owners)))
 		return true;

@@ -63,6 +63,28 @@ static __always_inline bool el0pmu_core_is_switching_out(const struct perf_event
 	list_for_each_entry_rcu(event, &(ctx)->event_list, event_entry, irqs_disabled())
 
 /*
+ * True if @other is in an older pinned group of @event's context, which the core
+ * has yet to add on this CPU. A group's index rises with each one that enters the
+ * context, and pinned groups are never rotated. A cgroup's event may be off for
+ * good reason, so it does not count. This is for an add callback.
+ */
+static inline bool el0pmu_core_is_waiting_senior(const struct perf_event *other,
+						 const struct perf_event *event)
+{
+	const struct perf_event *leader = other->group_leader;
+
+	lockdep_assert_held(&event->ctx->lock);
+#ifdef CONFIG_CGROUP_PERF
+	if (other->cgrp)
+		return false;
+#endif
+	return leader->attr.pinned && leader->group_index < event->group_leader->group_index &&
+	       leader->state == PERF_EVENT_STATE_INACTIVE &&
+	       other->state == PERF_EVENT_STATE_INACTIVE &&
+	       (other->cpu < 0 || other->cpu == smp_processor_id());
+}
+
+/*
  * Between threads whose contexts are clones, the core swaps the contexts and
  * lets the counters run on, so a thread would find another's count in them. It
  * does not swap a context whose pin_count is above 0. This is for an add

@@ -228,16 +228,50 @@ CASE(group_that_gave_way_has_honest_counts, NEED_HOST)
 CASE(pinned_events_of_both_do_not_share_a_counter, NEED_HOST)
 {
 	for (enum driver first = OURS; first <= KERNELS; first++) {
-		struct counter_set pinned;
-		struct counter extra;
+		for (enum scope scope = THIS_TASK; scope <= THIS_CPU; scope++) {
+			struct counter_set older;
+			struct counter extra;
 
-		counter_set_open(&pinned, DRIVER_ATTR(first, 0, .pinned = 1), THIS_TASK, GROUPED);
-		extra = counter_open(DRIVER_ATTR(!first, machine.work, .pinned = 1));
-		EXPECT_TRUE(counter_in_error(&extra));
-		for_each_counter(counter, &pinned)
-			EXPECT_TRUE(keeps_counting(counter));
-		counter_close(&extra);
-		counter_set_close(&pinned);
+			counter_set_open(&older, DRIVER_ATTR(first, 0, .pinned = 1), scope,
+					 GROUPED);
+			extra = counter_open_in(DRIVER_ATTR(!first, machine.work, .pinned = 1),
+						scope, -1);
+			EXPECT_TRUE(counter_in_error(&extra));
+			for_each_counter(counter, &older)
+				EXPECT_TRUE(keeps_counting(counter));
+			counter_close(&extra);
+			counter_set_close(&older);
+		}
+	}
+}
+
+/* The child sleeps while they are opened, so the core meets them all at its next switch. */
+CASE(older_pinned_events_win_whichever_driver_comes_first, NEED_HOST | NEED_COUNTERS)
+{
+	for (enum driver first = OURS; first <= KERNELS; first++) {
+		struct counter events[EL0PMU_MAX_COUNTERS + 1];
+		struct peer child;
+
+		if (peer_fork(&child)) {
+			peer_turn(&child);
+			spin(WORK);
+			peer_turn(&child);
+			_exit(0);
+		}
+
+		/* The other driver has the last that fits, and one too many. */
+		for (unsigned int i = 0; i <= machine.counters; i++) {
+			enum driver driver = first ^ (i + 1 >= machine.counters);
+
+			events[i] = counter_open_on(DRIVER_ATTR(driver, INSTRUCTIONS, .pinned = 1),
+						    child.pid, -1, -1);
+		}
+		peer_turn(&child);
+		for (unsigned int i = 0; i <= machine.counters; i++) {
+			EXPECT_EQ(counter_in_error(&events[i]), i == machine.counters);
+			counter_close(&events[i]);
+		}
+		EXPECT_TRUE(peer_finish(&child));
 	}
 }
 
