@@ -159,9 +159,16 @@ static void close_event(struct slot *closing)
 	unmap(closing);
 	counter_close(&closing->counter);
 	closing->event = NULL;
-	for_each_open(slot)
-		if (slot->leader == closing)
-			slot->leader = slot;
+	for_each_open(slot) {
+		if (slot->leader != closing)
+			continue;
+		slot->leader = slot;
+		/*
+		 * The core starts a disabled leader's members at the task's next
+		 * switch. That must not be left to chance.
+		 */
+		usleep(1);
+	}
 }
 
 static int read_by_call(struct slot *slot, struct outcome *outcome)
