@@ -170,6 +170,27 @@ CASE(further_sets_count_beside_the_first, NEEDS)
 	EXPECT_TRUE(thread_set_has_counted(&second, 2 * WORK));
 }
 
+/* The new set gets the closed one's place in the thread's table, ahead of the oldest. */
+CASE(a_new_set_takes_no_counter_from_an_old_one, NEEDS)
+{
+	for (unsigned int closed = 0; closed < 2 && closed + 2 <= machine.counters; closed++) {
+		struct thread_set early[2], old, new;
+		unsigned int left = machine.counters - closed;
+
+		for (unsigned int i = 0; i <= closed; i++)
+			early[i] = thread_set_open(1);
+		old = thread_set_open(1);
+		thread_set_close(&early[closed]);
+
+		new = thread_set_prepare(left);
+		EXPECT_EQ(EBUSY, thread_set_try(&new));
+		EXPECT_TRUE(thread_set_keeps_counting(&old));
+		thread_set_close(&old);
+		if (closed)
+			thread_set_close(&early[0]);
+	}
+}
+
 CASE(first_set_gives_up_the_lowest_counters_to_let_a_second_fit, NEEDS | NEED_CYCLE_COUNTER)
 {
 	struct thread_set first = thread_set_prepare(1), second, third = thread_set_prepare(1);
