@@ -39,6 +39,7 @@ KERNEL_TROUBLE = re.compile(
 BAD_TAINTS = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14
 
 _running: set[subprocess.Popen[str]] = set()
+_stopping = threading.Event()
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,8 @@ def _emulate(
         errors="replace",
     ) as qemu:
         _running.add(qemu)
+        if _stopping.is_set():
+            qemu.kill()
         causes = []
 
         def give_up(cause: str) -> None:
@@ -144,7 +147,8 @@ def _emulate(
 
 
 def stop_all() -> None:
-    """End the guests of other threads, which a signal does not unwind."""
+    """End the guests of other threads, now and to come: a signal does not unwind those."""
+    _stopping.set()
     for qemu in list(_running):
         qemu.kill()
 
