@@ -152,7 +152,7 @@ CASE(unsupported_features_are_refused, NEED_EL0PMU)
 					      .branch_sample_type = PERF_SAMPLE_BRANCH_ANY)));
 }
 
-CASE(cycles_have_index_32, NEED_NOTHING)
+CASE(cycles_have_index_32, NEED_CYCLE_COUNTER)
 {
 	struct counter cycles = counter_open(ATTR(CYCLES));
 
@@ -163,7 +163,10 @@ CASE(cycles_have_index_32, NEED_NOTHING)
 CASE(index_names_each_counter, NEED_NOTHING)
 {
 	struct counter_set set;
-	u64 seen = 0, expected = BIT(EL0PMU_INDEX_CYCLES) | ((BIT(machine.counters) - 1) << 1);
+	u64 seen = 0, expected = (BIT(machine.counters) - 1) << 1;
+
+	if (machine_has(NEED_CYCLE_COUNTER))
+		expected |= BIT(EL0PMU_INDEX_CYCLES);
 
 	/* Equal counts would hide an index that names a neighbour. */
 	counter_set_open(&set, ATTR(0), THIS_TASK, SEPARATE);

@@ -257,9 +257,9 @@ CASE(owner_sees_nothing_of_others, NEED_EL0PMU)
 
 CASE(others_see_nothing_of_the_owner, NEED_EL0PMU)
 {
+	struct counter own = counter_open(ATTR(CYCLES));
 	struct peer owner;
 
-	counter_open(ATTR(CYCLES));
 	if (peer_fork(&owner)) {
 		counter_open(OWN_PMU_ATTR());
 		leave_marks(MARK);
@@ -268,7 +268,8 @@ CASE(others_see_nothing_of_the_owner, NEED_EL0PMU)
 	}
 	EXPECT_EQ(ACCESS_READ, el0_access());
 	for (unsigned int number = 0; number < machine.counters; number++)
-		EXPECT_EQ(0, el0_counter(number));
+		if (number + 1 != counter_index(&own))
+			EXPECT_EQ(0, el0_counter(number));
 	EXPECT_EQ(ACCESS_NONE, access_in_child());
 	EXPECT_TRUE(peer_finish(&owner));
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Sampling. The cases sample cycles where they count samples, because QEMU's
- * interrupts for other events come late.
+ * interrupts for event counters come late.
  */
 #include <fcntl.h>
 
@@ -27,12 +27,12 @@ static void expect_samples(METADATA, struct perf_event_attr *attr, enum scope sc
 	EXPECT_EQ(0, sampler.in_kernel);
 }
 
-CASE(ring_buffer_gets_a_sample_each_period, NEEDS)
+CASE(ring_buffer_gets_a_sample_each_period, NEEDS | NEED_CYCLE_COUNTER)
 {
 	expect_samples(_metadata, ATTR(CYCLES, .config1 = 0, .sample_period = PERIOD), THIS_TASK);
 }
 
-CASE(per_cpu_event_samples, NEEDS)
+CASE(per_cpu_event_samples, NEEDS | NEED_CYCLE_COUNTER)
 {
 	expect_samples(_metadata, ATTR(CYCLES, .config1 = 0, .sample_period = PERIOD), THIS_CPU);
 }
@@ -86,7 +86,7 @@ CASE(period_can_be_changed, NEEDS)
 	EXPECT_TRUE(sampled_every_period(&sampler));
 }
 
-CASE(frequency_mode_settles, NEEDS)
+CASE(frequency_mode_settles, NEEDS | NEED_CYCLE_COUNTER)
 {
 	struct sampler sampler = sampler_open(ATTR(CYCLES, .freq = 1, .sample_freq = 500),
 					      THIS_TASK);
@@ -171,7 +171,7 @@ CASE(refresh_limits_the_overflows, NEEDS)
 }
 
 /* A throttled event must come back, and leave its counter fit for the next one. */
-CASE(throttled_event_resumes, NEEDS)
+CASE(throttled_event_resumes, NEEDS | NEED_CYCLE_COUNTER)
 {
 	struct counter beside = counter_open(ATTR(INSTRUCTIONS));
 	struct sampler sampler;

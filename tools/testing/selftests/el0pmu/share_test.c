@@ -126,17 +126,20 @@ CASE(reader_wraps_after_the_kernels_driver_had_its_counter, NEED_HOST | NEED_COU
 CASE(kernels_own_el0_access_still_works, NEED_HOST | NEED_HOST_RDPMC | NEED_COUNTERS)
 {
 	struct counter theirs;
+	int granted;
 
 	setting_change(USER_ACCESS, 1);
 	theirs = counter_open(HOST_ATTR(INSTRUCTIONS, .config1 = EL0PMU_RDPMC));
+	/* Where the kernel's driver avoids the cycle counter, it may grant no access to it. */
+	granted = machine_has(NEED_CYCLE_COUNTER) ? ACCESS_READ : el0_access() | ACCESS_EVENTS;
 	for (u64 rdpmc = 0; rdpmc <= EL0PMU_RDPMC; rdpmc += EL0PMU_RDPMC) {
 		struct counter ours = counter_open(ATTR(INSTRUCTIONS, .config1 = rdpmc));
 
-		ASSERT_EQ(ACCESS_READ, el0_access());
+		ASSERT_EQ(rdpmc ? ACCESS_READ : granted, el0_access());
 		sleep_ms(1);
-		ASSERT_EQ(ACCESS_READ, el0_access());
+		ASSERT_EQ(rdpmc ? ACCESS_READ : granted, el0_access());
 		counter_close(&ours);
-		ASSERT_EQ(ACCESS_READ, el0_access());
+		ASSERT_EQ(granted, el0_access());
 		EXPECT_TRUE(keeps_counting(&theirs));
 	}
 }
