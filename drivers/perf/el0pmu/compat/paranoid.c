@@ -8,11 +8,19 @@
  */
 
 #include <linux/fs.h>
+#include <linux/module.h>
 #include <linux/workqueue.h>
 
 #include "compat.h"
 
 #ifndef EL0PMU_HAVE_ALLOW_KERNEL
+/*
+ * Kernels that descend from Android's, such as Rockchip's, export filp_open() and
+ * kernel_read() in this namespace. Others ignore the import. MODULE_IMPORT_NS()
+ * would need quotes on some kernels and none on others.
+ */
+MODULE_INFO(import_ns, "VFS_internal_I_am_really_a_filesystem_and_am_NOT_a_driver");
+
 /* From this level on, counting the kernel takes CAP_PERFMON. */
 #define PARANOID_ABOUT_KERNEL	2
 
