@@ -156,11 +156,12 @@ def host_tools(suite: str, packages: Iterable[str]) -> Path:
     def fill(root: Path) -> None:
         host.note(f"fetching {' '.join(names)} ({suite})")
         unpack(archive.download(archive.closure(names)), root)
-        loader = next(root.glob("usr/lib/*-linux-gnu/ld-linux-*"))
         for path in list(elf_files(root.glob("usr/**/*"))):
             if ".so" in path.name or not os.access(path, os.X_OK):
                 continue
             if "INTERP" in host.call("readelf", "-lW", path, stderr=subprocess.DEVNULL):
+                # A root of static programs has no loader.
+                loader = next(root.glob("usr/lib/*-linux-gnu/ld-linux-*"))
                 host.call("patchelf", "--set-interpreter", loader, path)
                 # Unlike RUNPATH, RPATH also holds for the libraries of libraries.
                 host.call("patchelf", "--force-rpath", "--set-rpath", loader.parent, path)

@@ -96,8 +96,9 @@ def _emulate_programs(root: Path) -> None:
     command = shlex.join(map(str, [qemu, "-L", debian.Archive(suite).sysroot(packages)]))
     for program in list(debian.elf_files(root.glob("**/scripts/**/*"))):
         if os.access(program, os.X_OK) and _is_for_arm64(program):
-            original = program.rename(f"{program}.arm64")
-            program.write_text(f'#!/bin/sh\nexec {command} {shlex.quote(str(original))} "$@"\n')
+            original = shlex.quote(str(program.rename(f"{program}.arm64")))
+            # Debian's modpost finds its other half by its own name.
+            program.write_text(f'#!/bin/sh\nexec {command} -0 "$0" {original} "$@"\n')
             program.chmod(0o755)
 
 
