@@ -63,12 +63,14 @@ static notrace bool survives(void (*step)(struct findings *found), struct findin
 	vectors = read_sysreg(vbar_el1);
 	write_sysreg(el0pmu_skipping_vectors, vbar_el1);
 	write_sysreg(0, elr_el1);
+	/* Otherwise the step could still trap to the kernel's vectors. */
 	isb();
 
 	step(found);
 
 	trapped = read_sysreg(elr_el1);
 	write_sysreg(vectors, vbar_el1);
+	/* The kernel's vectors must be back before an interrupt can come. */
 	isb();
 	write_sysreg(daif, daif);
 	return !trapped;
@@ -197,6 +199,7 @@ static void raise_overflow(bool counter_is_busy)
 	write_sysreg(EL0PMU_CYCLE_BIT, pmintenset_el1);
 	write_sysreg(read_sysreg(pmcr_el0) | ARMV8_PMU_PMCR_E, pmcr_el0);
 	write_sysreg(EL0PMU_CYCLE_BIT, pmovsset_el0);
+	/* Otherwise the caller could find the flag not yet set, and think it handled. */
 	isb();
 }
 
