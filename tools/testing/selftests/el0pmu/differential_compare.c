@@ -238,6 +238,21 @@ static const char *compare_across_clusters(const struct comparison *c, const str
 	return NULL;
 }
 
+/*
+ * Without the module, 7.3 leaves out some of an inherited event's time_enabled
+ * on a cluster that cannot count it. The time with the module is still held to
+ * the running time, and that to the count.
+ */
+static bool kernel_missed_time(const struct comparison *c, unsigned int number)
+{
+	const struct reading *before = &c->before[c->step].reading;
+
+	return machine_has(NEED_CLUSTERS) && !kernel_is_before(6, 13) &&
+	       (c->generic & BIT(number)) && c->slots[number].event->attr.inherit &&
+	       before->running < before->enabled &&
+	       before->enabled < c->after[c->step].reading.enabled;
+}
+
 static const char *compare_reads(const struct comparison *c, unsigned int number)
 {
 	const struct outcome *before = &c->before[c->step], *after = &c->after[c->step];
@@ -250,7 +265,8 @@ static const char *compare_reads(const struct comparison *c, unsigned int number
 	/* An event in the error state is not enabled. */
 	if (before->contested || after->contested)
 		return NULL;
-	if (!near(before->reading.enabled, after->reading.enabled, tolerance))
+	if (!near(before->reading.enabled, after->reading.enabled, tolerance) &&
+	    !kernel_missed_time(c, number))
 		return "time_enabled differs";
 	if (before->crowded || after->crowded)
 		return compare_shares(before, after, tolerance);

@@ -190,7 +190,7 @@ static bool has_clusters(void)
 	return false;
 }
 
-static bool kernel_is_before(int major, int minor)
+bool kernel_is_before(int major, int minor)
 {
 	struct utsname name;
 	char *end;

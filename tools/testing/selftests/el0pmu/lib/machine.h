@@ -107,6 +107,7 @@ const char *alias_path(unsigned int event);
 const char *cpu_online_path(int cpu);
 int next_offline_cpu(int after);
 int host_type(int cpu);
+bool kernel_is_before(int major, int minor);
 u64 pmu_interrupts(void);
 
 #endif
