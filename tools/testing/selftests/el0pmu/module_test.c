@@ -32,6 +32,12 @@ CASE(unload_removes_the_pmu, NEED_RELOAD)
 	count_in_a_child();
 }
 
+/* Such a kernel has put the state of all hardware PMUs into ours. */
+CASE(only_hardware_pmu_of_an_old_kernel_stays, NEED_KEPT)
+{
+	EXPECT_GT(file_number("/sys/module/" EL0PMU_NAME "/refcnt"), 0);
+}
+
 CASE(parameters_have_safe_defaults, NEED_RELOAD)
 {
 	module_unload();

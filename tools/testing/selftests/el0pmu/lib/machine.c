@@ -259,7 +259,9 @@ static bool probe_feature(unsigned int feature)
 	case FEATURE_CLUSTERS:
 		return has_clusters();
 	case FEATURE_RELOAD:
-		return is_el0pmu() && machine.module && !(is_alone() && kernel_is_before(6, 2));
+		return is_el0pmu() && machine.module && !probe_feature(FEATURE_KEPT);
+	case FEATURE_KEPT:
+		return is_alone() && kernel_is_before(6, 2);
 	case FEATURE_SYSCTL:
 		return file_exists(USER_ACCESS);
 	case FEATURE_WATCHDOG:

@@ -42,6 +42,7 @@ enum { EL0PMU_COMMON_EVENTS(EVENT_NUMBER) };
 	X(LATE_CPUS, "late-cpus", "a CPU that is still offline, as after maxcpus=1")	\
 	X(CLUSTERS, "clusters", "two clusters, each with a PMU of its own")		\
 	X(RELOAD, "reload", "--module, and a set-up in which it can be unloaded")	\
+	X(KEPT, "kept", "el0pmu alone on a kernel before 6.2")				\
 	X(SYSCTL, "sysctl", "kernel.perf_user_access")					\
 	X(WATCHDOG, "watchdog", "perf's lockup detector, and --require watchdog")	\
 	X(DEEP_IDLE, "deep-idle", "an idle state deeper than WFI")			\
