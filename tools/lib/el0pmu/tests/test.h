@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "arena.h"
 #include "set.h"
 #include "../../../testing/selftests/el0pmu/lib/util.h"
 
@@ -28,6 +29,9 @@ void sort_numbers(uint64_t *numbers, size_t count);
 /* What is written to capture() comes back from captured(), until the next capture(). */
 FILE *capture(void);
 const char *captured(void);
+
+/* The linker's name for el0pmu_arena_alloc(), in a program that wraps it. */
+void *__real_el0pmu_arena_alloc(struct el0pmu_arena *arena, size_t size);
 
 /* The wait status of a child that calls @function. */
 int in_child(void (*function)(void));

@@ -53,8 +53,6 @@ static unsigned int allocations_left;
 
 void *__wrap_el0pmu_arena_alloc(struct el0pmu_arena *arena, size_t size)
 {
-	extern typeof(el0pmu_arena_alloc) __real_el0pmu_arena_alloc;
-
 	if (!allocations_left || --allocations_left)
 		return __real_el0pmu_arena_alloc(arena, size);
 	el0pmu_fail(ENOMEM, "no memory");
