@@ -50,6 +50,22 @@ static __always_inline bool el0pmu_is_pinned(const struct perf_event *perf)
 	return perf->group_leader->attr.pinned;
 }
 
+/* False if the event keeps to a cluster that is not this CPU's. */
+static __always_inline
+bool el0pmu_cluster_allows(const struct el0pmu_cpu *cpu, const struct el0pmu_event *event)
+{
+	return !event->cluster || event->cluster == cpu->kernel.armpmu;
+}
+
+/* The roles of either driver's event. One of armpmu's can have only %EL0PMU_CYCLES. */
+static inline u32 el0pmu_roles_of(const struct perf_event *perf)
+{
+	if (el0pmu_is_ours(perf))
+		return to_el0pmu_event(perf)->config.roles;
+
+	return el0pmu_armpmu_event_number(perf) == EL0PMU_EVENT_CYCLES ? EL0PMU_CYCLES : 0;
+}
+
 /* The event on a counter that we have claimed. */
 static __always_inline
 struct el0pmu_event *el0pmu_event_on(const struct el0pmu_cpu *cpu, unsigned int counter)

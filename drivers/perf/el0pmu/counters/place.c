@@ -111,11 +111,7 @@ bool el0pmu_place_borrow_cycle_counter(struct el0pmu_cpu *cpu, enum el0pmu_need 
 
 static bool counts_cycles(const struct perf_event *perf)
 {
-	if (!el0pmu_is_ours(perf))
-		return el0pmu_armpmu_event_number(perf) == EL0PMU_EVENT_CYCLES;
-
-	return (to_el0pmu_event(perf)->config.roles & (EL0PMU_CYCLES | EL0PMU_PLACEHOLDER)) ==
-	       EL0PMU_CYCLES;
+	return (el0pmu_roles_of(perf) & (EL0PMU_CYCLES | EL0PMU_PLACEHOLDER)) == EL0PMU_CYCLES;
 }
 
 /**

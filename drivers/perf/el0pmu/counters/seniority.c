@@ -15,28 +15,34 @@
 
 static bool runs_here(const struct el0pmu_cpu *cpu, struct perf_event *perf)
 {
-	const struct pmu *cluster = perf->pmu;
+	if (el0pmu_is_ours(perf))
+		return el0pmu_cluster_allows(cpu, to_el0pmu_event(perf));
 
-	if (el0pmu_is_ours(perf)) {
-		cluster = to_el0pmu_event(perf)->cluster;
-		if (!cluster)
-			return true;
-	}
-	return cluster == cpu->kernel.armpmu;
+	return perf->pmu == cpu->kernel.armpmu;
+}
+
+/* The counters that no pinned event or set has taken, as far as @perf is concerned. */
+static u32 counters_left_for(const struct el0pmu_cpu *cpu, const struct perf_event *perf)
+{
+	struct el0pmu_census census;
+	u32 taken;
+
+	el0pmu_census_take(cpu, &census);
+	taken = el0pmu_census_pinned(cpu, &census);
+	/* A thread's sets give way to the pinned events of a CPU. */
+	if (!perf->hw.target)
+		taken &= ~census.sets;
+
+	return cpu->hw.caps.counters & ~cpu->counters.unpausable & ~taken;
 }
 
 /* Takes what either driver's event needs out of @free. Returns false if it is not there. */
 static bool take(const struct el0pmu_cpu *cpu, struct perf_event *perf, u32 *free)
 {
 	const struct el0pmu_caps *caps = &cpu->hw.caps;
+	u32 roles = el0pmu_roles_of(perf);
 	bool whole;
 	int counter;
-	u32 roles;
-
-	if (el0pmu_is_ours(perf))
-		roles = to_el0pmu_event(perf)->config.roles;
-	else
-		roles = el0pmu_armpmu_event_number(perf) == EL0PMU_EVENT_CYCLES ? EL0PMU_CYCLES : 0;
 
 	/* These two can borrow the cycle counter from global_cycles. */
 	if (roles & (EL0PMU_BARE | EL0PMU_OWNER))
@@ -64,20 +70,18 @@ static bool take(const struct el0pmu_cpu *cpu, struct perf_event *perf, u32 *fre
  */
 bool el0pmu_seniority_forbids(const struct el0pmu_cpu *cpu, struct perf_event *perf)
 {
-	u32 free = cpu->hw.caps.counters & ~cpu->counters.unpausable;
-	struct el0pmu_census census;
 	struct perf_event *other;
 	bool has_senior = false;
-
-	el0pmu_census_take(cpu, &census);
-	/* A thread's sets give way to the pinned events of a CPU. */
-	free &= ~el0pmu_census_pinned(cpu, &census) | (perf->hw.target ? 0 : census.sets);
+	u32 free = 0;
 
 	el0pmu_core_for_each_event(other, perf->ctx) {
-		if (el0pmu_core_is_waiting_senior(other, perf) && runs_here(cpu, other)) {
-			has_senior = true;
-			take(cpu, other, &free);
-		}
+		if (!el0pmu_core_is_waiting_senior(other, perf) || !runs_here(cpu, other))
+			continue;
+		/* Usually there is none, so the census waits for the first. */
+		if (!has_senior)
+			free = counters_left_for(cpu, perf);
+		has_senior = true;
+		take(cpu, other, &free);
 	}
 	return has_senior && !take(cpu, perf, &free);
 }

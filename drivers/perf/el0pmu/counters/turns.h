@@ -71,8 +71,7 @@ static __always_inline int el0pmu_turns_add(struct el0pmu_cpu *cpu, struct el0pm
 {
 	struct perf_event *perf = event->perf;
 
-	if (unlikely(!el0pmu_cpu_serves(cpu, current) ||
-		     (event->cluster && event->cluster != cpu->kernel.armpmu) ||
+	if (unlikely(!el0pmu_cpu_serves(cpu, current) || !el0pmu_cluster_allows(cpu, event) ||
 		     !el0pmu_caps_can_count(&cpu->hw.caps, &el0pmu_machine, event->config.type,
 					    is_sampling_event(perf))))
 		return -ENOENT;
