@@ -62,11 +62,24 @@ static __always_inline bool el0pmu_core_is_switching_out(const struct perf_event
 #define el0pmu_core_for_each_event(event, ctx) \
 	list_for_each_entry_rcu(event, &(ctx)->event_list, event_entry, irqs_disabled())
 
+/* False if @event is for a cgroup that this CPU is not running. The context must be locked. */
+static inline bool el0pmu_core_cgroup_allows(const struct perf_event *event)
+{
+#ifdef CONFIG_CGROUP_PERF
+	if (event->cgrp) {
+		struct perf_cpu_context *cpuctx = container_of(event->ctx, typeof(*cpuctx), ctx);
+
+		return cpuctx->cgrp &&
+		       cgroup_is_descendant(cpuctx->cgrp->css.cgroup, event->cgrp->css.cgroup);
+	}
+#endif
+	return true;
+}
+
 /*
  * True if @other is in an older pinned group of @event's context, which the core
  * has yet to add on this CPU. A group's index rises with each one that enters the
- * context, and pinned groups are never rotated. A cgroup's event may be off for
- * good reason, so it does not count. This is for an add callback.
+ * context, and pinned groups are never rotated. This is for an add callback.
  */
 static inline bool el0pmu_core_is_waiting_senior(const struct perf_event *other,
 						 const struct perf_event *event)
@@ -74,14 +87,11 @@ static inline bool el0pmu_core_is_waiting_senior(const struct perf_event *other,
 	const struct perf_event *leader = other->group_leader;
 
 	lockdep_assert_held(&event->ctx->lock);
-#ifdef CONFIG_CGROUP_PERF
-	if (other->cgrp)
-		return false;
-#endif
 	return leader->attr.pinned && leader->group_index < event->group_leader->group_index &&
 	       leader->state == PERF_EVENT_STATE_INACTIVE &&
 	       other->state == PERF_EVENT_STATE_INACTIVE &&
-	       (other->cpu < 0 || other->cpu == smp_processor_id());
+	       (other->cpu < 0 || other->cpu == smp_processor_id()) &&
+	       el0pmu_core_cgroup_allows(other);
 }
 
 /*

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A pinned cgroup event that finds no counter at a cgroup switch. From Linux 6.2
- * the core then never enables the PMU again, unless the driver prevents that.
+ * Pinned cgroup events that compete at a cgroup switch. If one finds no counter,
+ * from Linux 6.2 the core never enables the PMU again, unless the driver prevents that.
  */
 #include "lib/cgroup.h"
 #include "lib/suite.h"
@@ -70,6 +70,39 @@ CASE(refused_because_of_an_owner, NEEDS)
 CASE(refused_because_of_pinned_events, NEEDS)
 {
 	with_each_driver(_metadata, ATTR(CYCLES), true);
+}
+
+/* The core meets them all at one switch, and from 6.2 adds them one PMU at a time. */
+CASE(older_events_win_whichever_driver_comes_first, NEEDS | NEED_HOST)
+{
+	struct perf_event_attr *attrs[] = {
+		ATTR(INSTRUCTIONS, .config1 = 0, .pinned = 1), HOST_ATTR(INSTRUCTIONS, .pinned = 1),
+	};
+
+	cgroups_create();
+	for (unsigned int first = 0; first < 2; first++) {
+		struct counter events[EL0PMU_MAX_COUNTERS + 1] = {};
+		pid_t pid;
+
+		/* The other driver has the last that fits, and one too many. */
+		for (unsigned int i = 0; i <= machine.counters; i++) {
+			events[i].fd = cgroup_event_try(attrs[first ^ (i + 1 >= machine.counters)],
+							0, machine.cpus[0], -1);
+			ASSERT_GE(events[i].fd, 0);
+		}
+		pid = child_fork();
+		if (!pid) {
+			cgroup_join(0);
+			sleep_ms(1);
+			_exit(0);
+		}
+		ASSERT_EQ(0, child_status(pid));
+		for (unsigned int i = 0; i <= machine.counters; i++) {
+			EXPECT_EQ(counter_in_error(&events[i]), i == machine.counters);
+			counter_close(&events[i]);
+		}
+	}
+	cgroups_remove();
 }
 
 /* While it has no events the module wraps nothing, and so has to mend the harm afterwards. */
