@@ -18,8 +18,9 @@
 int el0pmu_event_create(struct perf_event *perf, const struct el0pmu_config *config,
 			const struct pmu *cluster)
 {
-	struct el0pmu_event *event = kmalloc(sizeof(*event), GFP_KERNEL);
+	struct el0pmu_event *event;
 
+	event = el0pmu_injected_error() ? NULL : kmalloc(sizeof(*event), GFP_KERNEL);
 	if (!event)
 		return -ENOMEM;
 
@@ -81,10 +82,8 @@ struct el0pmu_event *el0pmu_private_event_create(int cpu, u32 role)
 	struct el0pmu_config config;
 	struct perf_event *perf;
 
-	if (el0pmu_injected_error())
-		return NULL;
-
-	perf = kzalloc_node(sizeof(*perf), GFP_KERNEL, cpu_to_node(cpu));
+	perf = el0pmu_injected_error() ? NULL :
+	       kzalloc_node(sizeof(*perf), GFP_KERNEL, cpu_to_node(cpu));
 	if (!perf)
 		return NULL;
 
