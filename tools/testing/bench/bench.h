@@ -63,6 +63,9 @@ extern const struct path paths[];
 /* Ends a trial that this machine cannot run. That is no failure. */
 __attribute__((__noreturn__)) void skip(const char *reason);
 
+/* Returns true in a new process, which is killed when the trial ends. */
+bool fork_partner(void);
+
 /* measure.c */
 
 /* What a trial leaves for main(): a round has @operations, which took @nanoseconds. */

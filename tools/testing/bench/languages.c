@@ -9,9 +9,7 @@
 #include <el0pmu.h>
 #include <err.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "bench.h"
@@ -32,7 +30,6 @@ static void measure_program(const struct trial *trial, const char *program)
 {
 	const char *events = event_list(trial);
 	char flags[16], regions[16];
-	pid_t pid;
 
 	if (!trial->control)
 		el0pmu_close(open_set(trial));
@@ -40,11 +37,7 @@ static void measure_program(const struct trial *trial, const char *program)
 	snprintf(regions, sizeof(regions), "%u", REGIONS);
 	if (pipe2(requests, O_CLOEXEC) || pipe2(answers, O_CLOEXEC))
 		err(1, "pipe");
-	pid = fork();
-	if (pid < 0)
-		err(1, "fork");
-	if (!pid) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (fork_partner()) {
 		dup2(requests[0], STDIN_FILENO);
 		dup2(answers[1], STDOUT_FILENO);
 		execlp(program, program, trial->control ? "" : events, flags, regions, NULL);

@@ -46,6 +46,17 @@ void skip(const char *reason)
 	_exit(0);
 }
 
+bool fork_partner(void)
+{
+	pid_t pid = fork();
+
+	if (pid < 0)
+		err(1, "fork");
+	if (!pid)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return !pid;
+}
+
 static bool is_chosen(const struct path *path, const char *name)
 {
 	for (char **pattern = patterns; *pattern; pattern++)

@@ -8,9 +8,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,16 +63,11 @@ static void start_partner(const struct trial *trial, unsigned int events, uint64
 {
 	struct load load;
 	int ready[2];
-	pid_t pid;
 	char byte;
 
 	if (pipe(ready))
 		err(1, "pipe");
-	pid = fork();
-	if (pid < 0)
-		err(1, "fork");
-	if (!pid) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (fork_partner()) {
 		load_open(&load, trial, events, bits);
 		if (write(ready[1], "", 1) != 1)
 			err(1, "write");
@@ -114,8 +107,7 @@ static void switch_beside_set(const struct trial *trial)
 
 	if (pipe(ready))
 		err(1, "pipe");
-	if (!fork()) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (fork_partner()) {
 		load_open(&load, trial, USUAL_GROUP, LIBRARY_SET);
 		close(ready[1]);
 		_exit(pause());
