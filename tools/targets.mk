@@ -105,8 +105,12 @@ $(foreach folder,$(TEST_FOLDERS),\
 $(O)/obj/$(LIB_TESTS)/%.o: private TOOLS_CFLAGS += -isystem $(KSELFTEST_DIR) -Wno-missing-prototypes \
 	-Wno-sign-compare
 $(O)/library-tests/unit/topdown: $(O)/obj/tools/el0pmu/stat_print.o
-$(O)/library-tests/unit/regions: private TOOLS_LDFLAGS += \
-	$(foreach name,open_events close backend read_slow_ arena_alloc,-Wl,--wrap=el0pmu_$(name))
+$(O)/library-tests/unit/doctor: $(call tools_objects,\
+	$(addprefix tools/el0pmu/,child.c command.c diagnose.c doctor_count.c))
+MOCKED_PROGRAMS := $(addprefix $(O)/library-tests/unit/,doctor regions)
+$(MOCKED_PROGRAMS): $(O)/obj/$(LIB_TESTS)/mock.o
+$(MOCKED_PROGRAMS): private TOOLS_LDFLAGS += \
+	$(foreach name,open open_events close backend read_slow_ arena_alloc,-Wl,--wrap=el0pmu_$(name))
 
 $(TEST_PROGRAMS): $(O)/library-tests/%: $(O)/obj/$(LIB_TESTS)/%.o $(TEST_HELPERS) $(LIBEL0PMU_STATIC)
 	$(tools_link)

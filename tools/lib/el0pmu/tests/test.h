@@ -30,9 +30,6 @@ void sort_numbers(uint64_t *numbers, size_t count);
 FILE *capture(void);
 const char *captured(void);
 
-/* The linker's name for el0pmu_arena_alloc(), in a program that wraps it. */
-void *__real_el0pmu_arena_alloc(struct el0pmu_arena *arena, size_t size);
-
 /* The wait status of a child that calls @function. */
 int in_child(void (*function)(void));
 

@@ -1,63 +1,13 @@
 // SPDX-License-Identifier: MIT
-/*
- * A profile's sums and reports, against a model. The linker puts the counters below in place of
- * a set's: they move only when a test says, and by a fixed cost at each read.
- */
+/* A profile's sums and reports, against a model. */
 #include <math.h>
 
 #include "../harness.h"
+#include "../mock.h"
 #include "profile.h"
 
-#define READ_COST(event)	(20 + (event))
-#define REGIONS			6
-#define MOST_SPANS		2000
-
-static uint64_t counters[EL0PMU_MAX_EVENTS];
-static unsigned int events;
-static int read_status, open_status, opens;
-
-int __wrap_el0pmu_open_events(struct el0pmu_set **set, const struct el0pmu_events *list,
-			      unsigned int flags)
-{
-	/* All zeros is a set that the inline read leaves to the library. */
-	static struct el0pmu_set nobodys;
-
-	opens++;
-	if (open_status)
-		return el0pmu_fail(-open_status, "the counters are taken");
-	read_status = 0;
-	events = list->count;
-	*set = &nobodys;
-	return 0;
-}
-
-void __wrap_el0pmu_close(struct el0pmu_set *set)
-{
-}
-
-unsigned int __wrap_el0pmu_backend(const struct el0pmu_set *set)
-{
-	return EL0PMU_BACKEND_EL0PMU;
-}
-
-int __wrap_el0pmu_read_slow_(struct el0pmu_set *set, uint64_t *counts, unsigned int n, int ordered)
-{
-	for (unsigned int i = 0; i < events; i++)
-		counters[i] += READ_COST(i);
-	memcpy(counts, counters, n * sizeof(*counts));
-	return read_status ? el0pmu_fail(-read_status, "the counters are gone") : 0;
-}
-
-/* If this is not 0, it counts down to the allocation that fails. */
-static unsigned int allocations_left;
-
-void *__wrap_el0pmu_arena_alloc(struct el0pmu_arena *arena, size_t size)
-{
-	if (!allocations_left || --allocations_left)
-		return __real_el0pmu_arena_alloc(arena, size);
-	el0pmu_fail(ENOMEM, "no memory");
-	return NULL;
-}
+#define REGIONS		6
+#define MOST_SPANS	2000
 
 static struct el0pmu_profile *profile;
 static struct el0pmu_region *region[EL0PMU_MAX_REGIONS];
@@ -77,8 +27,8 @@ static void open_profile(const char *list, unsigned int flags, unsigned int regi
 /* Each event counts a different multiple. */
 static void work(uint64_t amount)
 {
-	for (unsigned int i = 0; i < events; i++)
-		counters[i] += amount * (i + 1);
+	for (unsigned int i = 0; i < mock.events; i++)
+		mock.counters[i] += amount * (i + 1);
 }
 
 static void begin(int index, struct el0pmu_span *span)
@@ -472,17 +422,17 @@ TEST(a_thread_that_lost_its_counters_records_again)
 
 	open_profile("r8", 0, 2);
 	begin(0, &outer);
-	read_status = -EBUSY;
-	open_status = -EBUSY;
-	opens = 0;
+	mock.read_status = -EBUSY;
+	mock.open_status = -EBUSY;
+	mock.opens = 0;
 	for (int i = 0; i < 1000; i++) {
 		ASSERT_TRUE(el0pmu_region_begin(region[1], &span) < 0);
 		ASSERT_EQ(el0pmu_region_end(region[1], &span), -ECANCELED);
 	}
 	/* It does not try for a set at every span. */
-	ASSERT_RANGE(opens, 0, 500);
+	ASSERT_RANGE(mock.opens, 0, 500);
 
-	open_status = 0;
+	mock.open_status = 0;
 	usleep(11000);
 	leaf(1, 9);
 	ASSERT_FAILS(el0pmu_region_end(region[0], &outer), EBUSY, "lost its counters");
@@ -492,7 +442,7 @@ TEST(a_thread_that_lost_its_counters_records_again)
 
 	/* Counters that were lost and are free again cost no span at all. */
 	usleep(11000);
-	read_status = -EBUSY;
+	mock.read_status = -EBUSY;
 	leaf(1, 9);
 	ASSERT_TRUE(has(1, 2, 18) && in_range(stats.failed, 1000, 1000));
 }
@@ -516,10 +466,10 @@ TEST(any_allocation_may_fail)
 
 	do {
 		open_profile("r8", 0, 2);
-		allocations_left = ++step;
+		mock.allocations_left = ++step;
 		in_thread(nest_as_far_as_it_goes, NULL);
-		failed = !allocations_left;
-		allocations_left = 0;
+		failed = !mock.allocations_left;
+		mock.allocations_left = 0;
 
 		/* Each span is either right or counted as failed, and later ones are right. */
 		in_thread(nest_as_far_as_it_goes, NULL);
@@ -596,8 +546,8 @@ static const char *table_of(const char *list, const struct el0pmu_formula *formu
 	if (formula)
 		el0pmu_metrics_find(&profile->metrics, &profile->events, formula);
 	begin(0, &span);
-	for (unsigned int i = 0; i < events; i++)
-		counters[i] += counts[i];
+	for (unsigned int i = 0; i < mock.events; i++)
+		mock.counters[i] += counts[i];
 	end(0, &span);
 	return report(EL0PMU_TABLE);
 }
