@@ -25,5 +25,8 @@ report: modules tools selftests bench-board
 	$(if $(filter 0,$(shell id -u)),,sudo) tools/testing/report.sh $(O) el0pmu.ko >$(O)/el0pmu-report.txt; \
 		status=$$?; echo "The report is in $(O)/el0pmu-report.txt"; exit $$status
 
+$(O)/vm/exec-race: tools/testing/vm/guest/exec-race.c
+	$(tools_link)
+
 $(O)/vm/workload: tools/testing/vm/guest/workload.c $(SELFTEST_LIB)/spin.h $(LIBEL0PMU_STATIC)
 	$(tools_link)

@@ -28,7 +28,7 @@ while [ $step -le $MOST_STEPS ]; do
 	if [ "$1" = alone ]; then
 		check "step $step leaves no access" on_each_cpu workload trap
 	else
-		check "step $step leaves the kernel's driver as it was" on_each_cpu kernel_driver_works
+		check "step $step leaves the kernel's driver as it was" on_each_cpu workload sampled trap
 	fi
 	step=$((step + 1))
 done

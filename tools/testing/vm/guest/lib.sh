@@ -38,13 +38,6 @@ record_gives() {
 	near "$(perf script -i /tmp/perf.data -F ip,sym | grep -c known_loop)" "$expected" 1
 }
 
-# The kernel's driver counts and samples, and EL0 has no access.
-kernel_driver_works() {
-	stat_gives 1 cycles:u,instructions:u workload spin &&
-		record_gives 1 cycles:u workload spin &&
-		workload trap
-}
-
 # Needs the debug kernel and kmemleak=on, which reports an object only once it is
 # five seconds old and has been seen unchanged by two scans.
 nothing_leaked() {

@@ -79,4 +79,6 @@ if [ "$mode" != quick ]; then
 fi
 
 rmmod el0pmu
-check "the kernel's driver is as it was" kernel_driver_works
+check "the kernel's driver counts as before" stat_gives 1 cycles:u,instructions:u workload spin
+check "and samples" record_gives 1 cycles:u workload spin
+check "and EL0 has no access" workload trap

@@ -7,9 +7,11 @@
 #include <err.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/perf_event.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,6 +23,7 @@
 #define SPIN_OVERHEAD	200
 /* More than any other step takes at EL0. */
 #define STEP_LENGTH	100000
+#define PERIOD		1000000
 
 /* Two events that both count one for each instruction. */
 #define EVENTS		2
@@ -114,6 +117,31 @@ static void raw_spin(void)
 		errx(1, "PMCCNTR_EL0 grew by %" PRId64 " in %lu cycles", end - start, SPIN_LENGTH);
 }
 
+/* The kernel's driver counts the loop, and samples it once in each period. */
+static void sampled_spin(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .config = PERF_COUNT_HW_CPU_CYCLES,
+		.sample_period = PERIOD, .exclude_kernel = 1,
+	};
+	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	struct perf_event_mmap_page *page;
+	uint64_t count, samples;
+
+	page = mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+	if (page == MAP_FAILED)
+		err(1, "cannot open and map a sampling event");
+	known_loop();
+	if (read(fd, &count, sizeof(count)) != sizeof(count))
+		err(1, "read");
+	samples = page->data_head / sizeof(struct perf_event_header);
+	if (count < SPIN_LENGTH || count > SPIN_LENGTH + STEP_LENGTH + noise ||
+	    llabs((long long)samples - (long long)(SPIN_LENGTH / PERIOD)) > 1)
+		errx(1, "%" PRIu64 " cycles, and %" PRIu64 " samples", count, samples);
+	munmap(page, 2 * getpagesize());
+	close(fd);
+}
+
 static void succeed(int signal)
 {
 	_exit(0);
@@ -136,6 +164,7 @@ static const struct {
 	{ "load", load },
 	{ "unload", unload },
 	{ "raw", raw_spin },
+	{ "sampled", sampled_spin },
 	{ "trap", expect_trap },
 };
 

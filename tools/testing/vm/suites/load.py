@@ -23,9 +23,15 @@ def script(machine: Machine, command: str, t: Tester) -> None:
 
 def faults(kernel: str, pmu_node: str, t: Tester) -> None:
     machine = replace(EXACT, kernel=kernel, smp=2, pmu_node=pmu_node, append="kmemleak=on")
-    payload = Payload(packages=["linux-perf"], driver_options=["CONFIG_EL0PMU_FAULT_INJECTION=y"])
+    payload = Payload(driver_options=["CONFIG_EL0PMU_FAULT_INJECTION=y"])
     mode = "alone" if pmu_node == "none" else "shared"
     t.guest(machine, f"/guest/faults.sh {mode}", programs.with_scripts(payload))
+
+
+def exec_race(kernel: str, t: Tester) -> None:
+    payload = programs.with_scripts(Payload({"/bin/exec-race": programs.build("vm/exec-race")}))
+    outcome = "stays" if kernel in ("5.10", "6.1") else "leaves"
+    t.guest(replace(EXACT, kernel=kernel), f"/guest/exec-race.sh {outcome}", payload)
 
 
 def configured_out(t: Tester) -> None:
@@ -41,6 +47,7 @@ def jobs() -> Iterator[Job]:
     for kernel in kernels.VERSIONS:
         machine = Machine(kernel, cpu="max,pmu=off", smp=2)
         yield Job(f"no-pmu-{kernel}", partial(script, machine, "no-pmu.sh"), quick=kernel == "6.12")
+        yield Job(f"exec-race-{kernel}", partial(exec_race, kernel), quick=False)
     for kernel in [*kernels.VERSIONS, "debug"]:
         yield Job(f"faults-{kernel}", partial(faults, kernel, "one"), quick=False)
     yield Job("configured-out", configured_out, quick=False)
