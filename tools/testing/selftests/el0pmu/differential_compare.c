@@ -239,8 +239,9 @@ static const char *compare_across_clusters(const struct comparison *c, const str
 }
 
 /*
- * Without the module, 7.3 leaves out some of an inherited event's time_enabled
- * on a cluster that cannot count it. The time with the module is still held to
+ * Newer kernels add an exiting child's times to its parent's before they bring an
+ * inactive event's up to date. Without the module, that loses time_enabled on a
+ * cluster that cannot count the event. The time with the module is still held to
  * the running time, and that to the count.
  */
 static bool kernel_missed_time(const struct comparison *c, unsigned int number)
