@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 
 from vmtest import Job, Machine, Tester, kernels, programs, vm
-from vmtest.machine import narrow_cpu
+from vmtest.machine import WITHOUT_KPTI, narrow_cpu
 
 SEED = int(os.environ.get("EL0PMU_SEED", "1"))
 # Replaces each job's own number.
 PROGRAMS = int(os.environ.get("EL0PMU_PROGRAMS", "0"))
 
-ONE = Machine(icount=True)
+ONE = Machine(icount=True, append=WITHOUT_KPTI)
 # name: (machine, what the selftest must find on it)
 MACHINES = {
     "narrow": (ONE, "host,exact"),

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from vmtest import Job, Machine, Tester, kernels, programs, vm
-from vmtest.machine import narrow_cpu
+from vmtest.machine import WITHOUT_KPTI, narrow_cpu
 
 SEED = int(os.environ.get("EL0PMU_SEED", "1"))
 # Replaces each job's own number. There is one load for each thousand.
@@ -34,6 +34,8 @@ def job(kernel: str, icount: bool, operations: int, quick: bool = False) -> Job:
         machine = replace(machine, smp=2, check_order=False, append=nmi)
     elif kernel == "debug":
         machine = replace(machine, append=f"{nmi} kmemleak=on")
+    elif icount:
+        machine = replace(machine, append=WITHOUT_KPTI)
     name = f"{kernel}-{'exact' if icount else 'racing'}{'-short' if quick else ''}"
     return Job(name, partial(torture, machine, OPERATIONS or operations, False), quick)
 

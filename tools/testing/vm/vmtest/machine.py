@@ -16,6 +16,8 @@ BOOT_ARGUMENTS = (
     # A busy host must not look like a stuck guest.
     "rcupdate.rcu_cpu_stall_timeout=300 watchdog_thresh=60"
 )
+# For long searches. KASLR turns on page table isolation, which slows QEMU by a fifth.
+WITHOUT_KPTI = "kpti=off"
 
 
 @dataclass(frozen=True)
