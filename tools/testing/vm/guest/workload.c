@@ -136,7 +136,7 @@ static void sampled_spin(void)
 		err(1, "read");
 	samples = page->data_head / sizeof(struct perf_event_header);
 	if (count < SPIN_LENGTH || count > SPIN_LENGTH + STEP_LENGTH + noise ||
-	    llabs((long long)samples - (long long)(SPIN_LENGTH / PERIOD)) > 1)
+	    llabs((long long)samples - (long long)(count / PERIOD)) > 1)
 		errx(1, "%" PRIu64 " cycles, and %" PRIu64 " samples", count, samples);
 	munmap(page, 2 * getpagesize());
 	close(fd);
