@@ -39,10 +39,12 @@ static u64 sets_checked;
  * @event: as it was opened
  * @opened: the step that did so
  * @last_read: the latest step that read it, or 0 if a reset has come since
+ * @childrens_work: the instructions of the children and threads made since the open
  */
 struct history {
 	const struct event *event;
 	unsigned int opened, last_read;
+	u64 childrens_work;
 };
 
 /**
@@ -51,6 +53,8 @@ struct history {
  * @after: and with it
  * @step: the present step
  * @last_clone: the latest step that made a child or a thread
+ * @cpu: where the program runs
+ * @last_move: the latest step that changed that
  * @slots: their histories
  * @parted: slots whose group has had an event in only one of the runs, or is
  *	for some other reason past comparing
@@ -64,6 +68,8 @@ struct history {
 struct comparison {
 	const struct outcome *before, *after;
 	unsigned int step, last_clone;
+	int cpu;
+	unsigned int last_move;
 	struct history slots[NR_SLOTS];
 	unsigned int parted, generic, unanchored, confined;
 	bool blocking;
@@ -174,6 +180,13 @@ static const char *compare_open(struct comparison *c, const struct step *step)
 	return NULL;
 }
 
+/* A CPU that the program has left is idle, and so spends its time in the kernel. */
+static bool missed_idle_time(const struct comparison *c, const struct history *slot)
+{
+	return slot->event->target != TASK && slot->event->attr.exclude_kernel &&
+	       (slot->event->cpu != c->cpu || c->last_move > slot->last_read);
+}
+
 /* The one check that holds however counters were shared: a count keeps pace with its time. */
 static const char *check_pace(const struct comparison *c, const struct history *slot)
 {
@@ -181,7 +194,7 @@ static const char *check_pace(const struct comparison *c, const struct history *
 	struct reading from = slot->last_read == slot->opened ? (struct reading) {} : last->reading;
 
 	if (!slot->last_read || !now->timed || !slot->event->steady || !is_hardware(slot->event) ||
-	    (slot->last_read != slot->opened && !last->timed))
+	    (slot->last_read != slot->opened && !last->timed) || missed_idle_time(c, slot))
 		return NULL;
 	counts_timed++;
 	if (!near(now->reading.count - from.count, now->reading.running - from.running,
@@ -240,18 +253,18 @@ static const char *compare_across_clusters(const struct comparison *c, const str
 
 /*
  * Newer kernels add an exiting child's times to its parent's before they bring an
- * inactive event's up to date. Without the module, that loses time_enabled on a
- * cluster that cannot count the event. The time with the module is still held to
- * the running time, and that to the count.
+ * inactive event's up to date. So either run may lose some of the time for which
+ * a child had the event off the counters.
  */
-static bool kernel_missed_time(const struct comparison *c, unsigned int number)
+static u64 time_lost_in_children(const struct comparison *c, const struct history *slot)
 {
 	const struct reading *before = &c->before[c->step].reading;
+	const struct reading *after = &c->after[c->step].reading;
 
-	return machine_has(NEED_CLUSTERS) && !kernel_is_before(6, 13) &&
-	       (c->generic & BIT(number)) && c->slots[number].event->attr.inherit &&
-	       before->running < before->enabled &&
-	       before->enabled < c->after[c->step].reading.enabled;
+	if (kernel_is_before(6, 13) || !slot->event->attr.inherit ||
+	    (before->running == before->enabled && after->running == after->enabled))
+		return 0;
+	return slot->childrens_work;
 }
 
 static const char *compare_reads(const struct comparison *c, unsigned int number)
@@ -266,8 +279,8 @@ static const char *compare_reads(const struct comparison *c, unsigned int number
 	/* An event in the error state is not enabled. */
 	if (before->contested || after->contested)
 		return NULL;
-	if (!near(before->reading.enabled, after->reading.enabled, tolerance) &&
-	    !kernel_missed_time(c, number))
+	if (!near(before->reading.enabled, after->reading.enabled,
+		  tolerance + time_lost_in_children(c, slot)))
 		return "time_enabled differs";
 	if (before->crowded || after->crowded)
 		return compare_shares(before, after, tolerance);
@@ -297,6 +310,13 @@ static void note_reset(struct comparison *c, unsigned int slots)
 	}
 }
 
+static void note_clone(struct comparison *c, u64 work)
+{
+	c->last_clone = c->step;
+	for (unsigned int i = 0; i < NR_SLOTS; i++)
+		c->slots[i].childrens_work += work;
+}
+
 static const char *compare_step(struct comparison *c, const struct step *step)
 {
 	const struct outcome *before = &c->before[c->step], *after = &c->after[c->step];
@@ -310,7 +330,11 @@ static const char *compare_step(struct comparison *c, const struct step *step)
 		return harm;
 	}
 	if (step->action == DO_FORK || step->action == DO_THREADS || step->action == DO_EXEC)
-		c->last_clone = c->step;
+		note_clone(c, step->amount ?: WORK);
+	if (step->action == DO_MIGRATE && c->cpu != (int)step->amount) {
+		c->cpu = step->amount;
+		c->last_move = c->step;
+	}
 	if (step->action == DO_RESET && !after->error)
 		note_reset(c, step->amount ? after->group : BIT(step->slot));
 	if (is_read) {
@@ -330,7 +354,7 @@ static const char *compare_step(struct comparison *c, const struct step *step)
 struct difference runs_compare(const struct program *program, const struct run *before,
 			       const struct run *after)
 {
-	struct comparison c = { before->of, after->of };
+	struct comparison c = { before->of, after->of, .cpu = machine.cpus[0] };
 
 	if (before->status || after->status)
 		return (struct difference) { "the program died", NR_STEPS - 1 };
