@@ -182,12 +182,17 @@ static bool looks_like_papi(const struct perf_event *perf)
 	       leader->read_format == PERF_FORMAT_GROUP && !el0pmu_armpmu_has_clusters();
 }
 
-/* The group would have been armpmu's, had we not taken its first event. */
-static bool joins_generic_group(struct perf_event *perf)
+/*
+ * The group would have been @armpmu's, had we not taken its first event. Any other
+ * cluster's PMU must go on refusing to join it. Such a member would keep the group
+ * off the CPUs where it used to count, and the task's other groups with it.
+ */
+static bool joins_generic_group(struct pmu *armpmu, struct perf_event *perf)
 {
 	struct perf_event *first = el0pmu_first_hardware_event(perf);
 
-	return pmu_of_group(perf) == &el0pmu_pmu && (first == perf || !el0pmu_names_us(first));
+	return armpmu == armpmu_for(perf) && pmu_of_group(perf) == &el0pmu_pmu &&
+	       (first == perf || !el0pmu_names_us(first));
 }
 
 /**
@@ -205,7 +210,7 @@ bool el0pmu_route_away_from(struct pmu *armpmu, struct perf_event *perf)
 	if (perf->attr.type != armpmu->type)
 		return !el0pmu_armpmu_is_asked_after_us(armpmu) && el0pmu_route_generic_to_us(perf);
 
-	if (perf->parent || !(looks_like_papi(perf) || joins_generic_group(perf)))
+	if (perf->parent || !(looks_like_papi(perf) || joins_generic_group(armpmu, perf)))
 		return false;
 
 	perf->attr.type = PERF_TYPE_RAW;

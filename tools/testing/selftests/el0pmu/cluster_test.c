@@ -42,11 +42,27 @@ CASE(plain_events_follow_their_thread, NEEDS | NEED_EL0PMU)
 	EXPECT_EQ(ACCESS_NONE, el0_access());
 }
 
+/* Returns the descriptor of a member that names the PMU of @home, or a negative errno. */
+static int join_from(int home, struct counter *leader, int cpu)
+{
+	return event_try(ATTR(INSTRUCTIONS, .type = host_type(home), .config1 = 0), 0, cpu,
+			 leader->fd);
+}
+
 /* Such a group was on one cluster before, and its member must not count on the other. */
 CASE(member_that_names_a_cluster_keeps_to_it, NEEDS | NEED_HOST)
 {
 	struct counter leader = counter_open(PLAIN(RAW, CYCLES));
-	struct counter member = counter_open_on(HOST_ATTR(INSTRUCTIONS), 0, -1, leader.fd);
+	struct counter member = { -1 };
+	int home_type = -1;
+
+	for_each_cpu(home) {
+		if (member.fd < 0) {
+			member.fd = join_from(home, &leader, -1);
+			home_type = host_type(home);
+		}
+	}
+	ASSERT_GE(member.fd, 0);
 
 	for_each_cpu(cpu) {
 		u64 before;
@@ -54,8 +70,30 @@ CASE(member_that_names_a_cluster_keeps_to_it, NEEDS | NEED_HOST)
 		move_to(cpu);
 		before = sys_read(&member);
 		spin(WORK);
-		EXPECT_EQ(host_type(cpu) == host_type(machine.cpus[0]),
-			  sys_read(&member) - before >= WORK);
+		EXPECT_EQ(host_type(cpu) == home_type, sys_read(&member) - before >= WORK);
+	}
+}
+
+static int error_of_member(struct perf_event_attr *leaders_attr, int cpu, int home)
+{
+	struct counter leader = counter_open_on(leaders_attr, 0, cpu, -1);
+	int fd = join_from(home, &leader, cpu);
+
+	if (fd >= 0)
+		close(fd);
+	counter_close(&leader);
+	return fd < 0 ? -fd : 0;
+}
+
+/* In each pair the first leader stays with the kernel's driver, and the second comes to us. */
+CASE(member_of_the_wrong_cluster_is_refused_as_before, NEEDS | NEED_HOST | NEED_EL0PMU)
+{
+	for_each_cpu(home) {
+		EXPECT_EQ(error_of_member(PLAIN(RAW, CYCLES, .exclusive = 1), -1, home),
+			  error_of_member(PLAIN(RAW, CYCLES), -1, home));
+		EXPECT_EQ(error_of_member(PLAIN(RAW, CYCLES), machine.cpus[0], home),
+			  error_of_member(ATTR(CYCLES, .type = PERF_TYPE_RAW), machine.cpus[0],
+					  home));
 	}
 }
 

@@ -16,7 +16,7 @@
 
 /* The only ways in which the module may change what a program sees. */
 enum improvement {
-	NO_IMPROVEMENT, ALONE, ALONE_PER_CPU, WIDE, FOLLOWS, ANY_CLUSTER, PAGE, OVERFULL, CLONES,
+	NO_IMPROVEMENT, ALONE, ALONE_PER_CPU, WIDE, FOLLOWS, PAGE, OVERFULL, CLONES,
 	NR_IMPROVEMENTS
 };
 
@@ -25,7 +25,6 @@ static const char *const reasons[] = {
 	[ALONE_PER_CPU] = "there, rdpmc for a CPU gets the error that the kernel's driver gives",
 	[WIDE] = "long goes with rdpmc on 32-bit counters too, since all counts have 64 bits",
 	[FOLLOWS] = "a generic event follows its task to every cluster",
-	[ANY_CLUSTER] = "so its group can have a member that names any one cluster",
 	[PAGE] = "the page gives the count where the kernel's driver gives none, or a wrong one",
 	[OVERFULL] = "a group that could never run is refused, even if its members are disabled",
 	[CLONES] = "a fork works where an old kernel's driver refuses to inherit a mixed group",
@@ -39,12 +38,10 @@ static u64 sets_checked;
  * @event: as it was opened
  * @opened: the step that did so
  * @last_read: the latest step that read it, or 0 if a reset has come since
- * @childrens_work: the instructions of the children and threads made since the open
  */
 struct history {
 	const struct event *event;
 	unsigned int opened, last_read;
-	u64 childrens_work;
 };
 
 /**
@@ -101,9 +98,8 @@ static u64 count_tolerance(const struct comparison *c, const struct history *slo
 	return time_tolerance(c, slot);
 }
 
-/* @follows: the group has a generic event that follows a task, counting this one. */
 static enum improvement explain_open(const struct event *event, const struct outcome *before,
-				     const struct outcome *after, bool follows)
+				     const struct outcome *after)
 {
 	if (!after->error && before->error == ENOENT && machine_has(NEED_ALONE) &&
 	    !event->attr.sample_period)
@@ -111,9 +107,6 @@ static enum improvement explain_open(const struct event *event, const struct out
 	if (after->error == EINVAL && before->error == ENOENT && machine_has(NEED_ALONE) &&
 	    wants_rdpmc(event) && event->target != TASK)
 		return ALONE_PER_CPU;
-	if (!after->error && before->error == EINVAL && machine_has(NEED_CLUSTERS) &&
-	    event->leader != NO_LEADER && event->cpu < 0 && follows)
-		return ANY_CLUSTER;
 	if (!after->error && before->error == EOPNOTSUPP && (event->attr.config1 & EL0PMU_LONG))
 		return WIDE;
 	if (!after->error && before->error == EINVAL && before->overfull)
@@ -169,7 +162,7 @@ static const char *compare_open(struct comparison *c, const struct step *step)
 	if (c->parted & group || depends_on_swaps(c, event)) {
 		c->parted |= group;
 	} else if (before->error != after->error) {
-		improvement = explain_open(event, before, after, c->generic & bit);
+		improvement = explain_open(event, before, after);
 		if (!improvement)
 			return !before->error ? "an open fails" :
 			       !after->error ? "an open is no longer refused" :
@@ -253,18 +246,17 @@ static const char *compare_across_clusters(const struct comparison *c, const str
 
 /*
  * Newer kernels add an exiting child's times to its parent's before they bring an
- * inactive event's up to date. So either run may lose some of the time for which
- * a child had the event off the counters.
+ * inactive event's up to date. So either run may lose time for which the event
+ * was off the counters: a child's, or the parent's if their contexts were swapped.
  */
-static u64 time_lost_in_children(const struct comparison *c, const struct history *slot)
+static bool may_have_lost_time(const struct comparison *c, const struct history *slot)
 {
 	const struct reading *before = &c->before[c->step].reading;
 	const struct reading *after = &c->after[c->step].reading;
 
-	if (kernel_is_before(6, 13) || !slot->event->attr.inherit ||
-	    (before->running == before->enabled && after->running == after->enabled))
-		return 0;
-	return slot->childrens_work;
+	return !kernel_is_before(6, 13) && slot->event->attr.inherit &&
+	       c->last_clone > slot->opened &&
+	       (before->running < before->enabled || after->running < after->enabled);
 }
 
 static const char *compare_reads(const struct comparison *c, unsigned int number)
@@ -279,8 +271,8 @@ static const char *compare_reads(const struct comparison *c, unsigned int number
 	/* An event in the error state is not enabled. */
 	if (before->contested || after->contested)
 		return NULL;
-	if (!near(before->reading.enabled, after->reading.enabled,
-		  tolerance + time_lost_in_children(c, slot)))
+	if (!near(before->reading.enabled, after->reading.enabled, tolerance) &&
+	    !may_have_lost_time(c, slot))
 		return "time_enabled differs";
 	if (before->crowded || after->crowded)
 		return compare_shares(before, after, tolerance);
@@ -310,13 +302,6 @@ static void note_reset(struct comparison *c, unsigned int slots)
 	}
 }
 
-static void note_clone(struct comparison *c, u64 work)
-{
-	c->last_clone = c->step;
-	for (unsigned int i = 0; i < NR_SLOTS; i++)
-		c->slots[i].childrens_work += work;
-}
-
 static const char *compare_step(struct comparison *c, const struct step *step)
 {
 	const struct outcome *before = &c->before[c->step], *after = &c->after[c->step];
@@ -330,7 +315,7 @@ static const char *compare_step(struct comparison *c, const struct step *step)
 		return harm;
 	}
 	if (step->action == DO_FORK || step->action == DO_THREADS || step->action == DO_EXEC)
-		note_clone(c, step->amount ?: WORK);
+		c->last_clone = c->step;
 	if (step->action == DO_MIGRATE && c->cpu != (int)step->amount) {
 		c->cpu = step->amount;
 		c->last_move = c->step;
