@@ -17,7 +17,7 @@ el0pmu-files-$(CONFIG_ARM_PMU) += internals/armpmu.o internals/wrap.o
 el0pmu-files-y += internals/tracepoint.o internals/demand.o
 el0pmu-files-y += $(addprefix hw/,trial.o vectors.o image.o regs.o config.o caps.o)
 el0pmu-files-y += $(addprefix compat/,pmu_context.o shared_context.o notifier.o listener.o \
-				      paranoid.o)
+				      paranoid.o filter.o)
 el0pmu-files-$(CONFIG_EL0PMU_FAULT_INJECTION) += fault.o
 
 el0pmu-tests-$(CONFIG_EL0PMU_KUNIT_TEST) := access_test.o config_test.o count_test.o \

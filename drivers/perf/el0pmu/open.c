@@ -6,6 +6,7 @@
 #include "access/access.h"
 #include "access/process.h"
 #include "access/watch.h"
+#include "compat/filter.h"
 #include "counters/global.h"
 #include "open.h"
 #include "route.h"
@@ -126,6 +127,9 @@ static int check_and_create(struct perf_event *perf)
 		return err;
 	if (el0pmu_route_is_blocked_by_owner(perf))
 		return -EBUSY;
+
+	if (cluster && !el0pmu_armpmu_has_every_cpu(cluster))
+		el0pmu_filter_start(&el0pmu_pmu, el0pmu_event_sits_out);
 
 	/* A CPU's count is nobody's own, whatever attr.inherit says. */
 	if (!perf->hw.target)

@@ -3,6 +3,7 @@
 
 #include "access/process.h"
 #include "commit.h"
+#include "compat/filter.h"
 #include "open.h"
 #include "pmu.h"
 #include "sysfs.h"
@@ -19,6 +20,7 @@ static void el0pmu_pmu_enable(struct pmu *pmu)
 {
 	struct el0pmu_cpu *cpu = el0pmu_this_cpu();
 
+	el0pmu_filter_finish(pmu);
 	el0pmu_core_bracket_closed(cpu);
 	el0pmu_commit_here_and_unhold(cpu);
 }

@@ -117,20 +117,24 @@ static bool is_permitted_reader(struct perf_event *perf)
 	       el0pmu_access_permitted(config.roles);
 }
 
+/* A number that a core's designer has defined means something else on another core. */
+static bool is_the_same_everywhere(const struct el0pmu_config *config)
+{
+	u32 number = config->type & EL0PMU_TYPE_EVENT;
+
+	return el0pmu_config_is_architectural(number) &&
+	       !el0pmu_caps_lack_event(&el0pmu_machine.every, number);
+}
+
 /* armpmu would count this event on one cluster alone, though it means the same on all. */
 static bool spans_clusters(struct perf_event *perf)
 {
 	struct el0pmu_config config;
-	u32 number;
 
 	/* An exclusive event could not keep armpmu's events off. */
-	if (!el0pmu_armpmu_has_clusters() || perf->cpu >= 0 || perf->attr.exclusive ||
-	    el0pmu_core_is_for_kvm(perf) || decode_leniently(perf, NULL, &config))
-		return false;
-
-	number = config.type & EL0PMU_TYPE_EVENT;
-	return el0pmu_config_is_architectural(number) &&
-	       !el0pmu_caps_lack_event(&el0pmu_machine.every, number);
+	return el0pmu_armpmu_has_clusters() && perf->cpu < 0 && !perf->attr.exclusive &&
+	       !el0pmu_core_is_for_kvm(perf) && !decode_leniently(perf, NULL, &config) &&
+	       is_the_same_everywhere(&config);
 }
 
 /*
@@ -185,7 +189,7 @@ static bool looks_like_papi(const struct perf_event *perf)
 /*
  * The group would have been @armpmu's, had we not taken its first event. Any other
  * cluster's PMU must go on refusing to join it. Such a member would keep the group
- * off the CPUs where it used to count, and the task's other groups with it.
+ * off the CPUs where it used to count.
  */
 static bool joins_generic_group(struct pmu *armpmu, struct perf_event *perf)
 {
@@ -268,9 +272,7 @@ int el0pmu_route_decode(struct perf_event *perf, struct el0pmu_config *config,
 		err = decode_leniently(perf, armpmu, config);
 	}
 
-	/* A number that a core's designer has defined means something else on another core. */
-	if (!err && !(config->roles & EL0PMU_READER) &&
-	    !el0pmu_config_is_architectural(config->type & EL0PMU_TYPE_EVENT))
+	if (!err && !(config->roles & EL0PMU_READER) && !is_the_same_everywhere(config))
 		*cluster = armpmu;
 	return err;
 }

@@ -44,18 +44,31 @@ int el0pmu_event_create(struct perf_event *perf, const struct el0pmu_config *con
 }
 
 /**
+ * el0pmu_event_sits_out() - does an event keep to a cluster that is not this CPU's?
+ * @perf: one of ours, which is alive or was found under RCU
+ *
+ * Return: true if so.
+ */
+bool el0pmu_event_sits_out(struct perf_event *perf)
+{
+	const struct el0pmu_event *event = READ_ONCE(perf->pmu_private);
+
+	return event && !el0pmu_cluster_allows(el0pmu_this_cpu(), event);
+}
+
+/**
  * el0pmu_event_destroy() - undo el0pmu_event_create()
  * @event: on no CPU and on no context's list
  *
- * The core frees its own event a grace period later, for those who walk that
- * list. Our only such walker looks at the event's attr, not at this.
+ * Those who walk that list under RCU may still find the event, and ask
+ * el0pmu_event_sits_out() about it.
  */
 void el0pmu_event_destroy(struct el0pmu_event *event)
 {
 	if (event->pins_context)
 		el0pmu_core_unpin_context(event->perf);
-	event->perf->pmu_private = NULL;
-	kfree(event);
+	WRITE_ONCE(event->perf->pmu_private, NULL);
+	kfree_rcu(event, rcu);
 }
 
 /**

@@ -17,6 +17,7 @@
  * @cluster: the only PMU of armpmu's on whose CPUs it may count, or NULL for any
  * @waiting: in the CPU's list of events that were promised a counter
  * @image: an owner's registers
+ * @rcu: see el0pmu_event_destroy()
  */
 struct el0pmu_event {
 	struct perf_event *perf;
@@ -27,6 +28,7 @@ struct el0pmu_event {
 	const struct pmu *cluster;
 	struct list_head waiting;
 	struct el0pmu_image *image;
+	struct rcu_head rcu;
 };
 
 static __always_inline struct el0pmu_event *to_el0pmu_event(const struct perf_event *perf)
@@ -75,6 +77,7 @@ struct el0pmu_event *el0pmu_event_on(const struct el0pmu_cpu *cpu, unsigned int 
 
 int el0pmu_event_create(struct perf_event *perf, const struct el0pmu_config *config,
 			const struct pmu *cluster);
+bool el0pmu_event_sits_out(struct perf_event *perf);
 void el0pmu_event_destroy(struct el0pmu_event *event);
 void el0pmu_event_keep_with_thread(struct el0pmu_event *event);
 struct el0pmu_event *el0pmu_private_event_create(int cpu, u32 role);

@@ -103,6 +103,7 @@ void el0pmu_armpmu_put(void);
 void el0pmu_armpmu_leave_all(void);
 struct pmu *el0pmu_armpmu_default(void);
 bool el0pmu_armpmu_has_clusters(void);
+bool el0pmu_armpmu_has_every_cpu(const struct pmu *pmu);
 
 /* armpmu.c */
 void el0pmu_armpmu_scan(void);
@@ -118,6 +119,7 @@ static inline void el0pmu_armpmu_put(void) { }
 static inline void el0pmu_armpmu_leave_all(void) { }
 static inline struct pmu *el0pmu_armpmu_default(void) { return NULL; }
 static inline bool el0pmu_armpmu_has_clusters(void) { return false; }
+static inline bool el0pmu_armpmu_has_every_cpu(const struct pmu *pmu) { return false; }
 static inline void el0pmu_armpmu_scan(void) { }
 static inline struct pmu *el0pmu_armpmu_find(unsigned int cpu) { return NULL; }
 static inline bool el0pmu_armpmu_is_scout(const struct perf_event *event) { return false; }

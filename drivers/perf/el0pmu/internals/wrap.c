@@ -220,3 +220,14 @@ bool el0pmu_armpmu_has_clusters(void)
 {
 	return READ_ONCE(oldest) != READ_ONCE(newest);
 }
+
+/**
+ * el0pmu_armpmu_has_every_cpu() - does one of armpmu's PMUs cover the whole machine?
+ * @pmu: the PMU
+ *
+ * Return: true if it does. Even its only PMU leaves out a cluster that was offline at boot.
+ */
+bool el0pmu_armpmu_has_every_cpu(const struct pmu *pmu)
+{
+	return cpumask_subset(cpu_possible_mask, &to_arm_pmu(pmu)->supported_cpus);
+}

@@ -49,11 +49,14 @@ static int join_from(int home, struct counter *leader, int cpu)
 			 leader->fd);
 }
 
-/* Such a group was on one cluster before, and its member must not count on the other. */
-CASE(member_that_names_a_cluster_keeps_to_it, NEEDS | NEED_HOST)
+/*
+ * Such a group was on one cluster before, and its member must not count on the other.
+ * There it must come to no harm, and leave a younger event alone.
+ */
+static void expect_to_sit_out(METADATA, bool pinned)
 {
-	struct counter leader = counter_open(PLAIN(RAW, CYCLES));
-	struct counter member = { -1 };
+	struct counter leader = counter_open(PLAIN(RAW, CYCLES, .pinned = pinned));
+	struct counter member = { -1 }, younger;
 	int home_type = -1;
 
 	for_each_cpu(home) {
@@ -63,15 +66,34 @@ CASE(member_that_names_a_cluster_keeps_to_it, NEEDS | NEED_HOST)
 		}
 	}
 	ASSERT_GE(member.fd, 0);
+	younger = counter_open(PLAIN(RAW, INSTRUCTIONS, .pinned = pinned));
 
 	for_each_cpu(cpu) {
-		u64 before;
+		struct reading before, after;
 
 		move_to(cpu);
-		before = sys_read(&member);
-		spin(WORK);
-		EXPECT_EQ(host_type(cpu) == home_type, sys_read(&member) - before >= WORK);
+		ASSERT_FALSE(counter_in_error(&leader));
+		before = sys_reading(&member);
+		EXPECT_TRUE(keeps_counting(&younger));
+		after = sys_reading(&member);
+		EXPECT_EQ(host_type(cpu) == home_type, after.count > before.count);
+		EXPECT_EQ(host_type(cpu) == home_type, after.running > before.running);
+		EXPECT_GE(after.enabled - before.enabled, machine.icount ? WORK : 1);
 	}
+	EXPECT_TRUE(always_ran(&younger));
+	counter_close(&younger);
+	counter_close(&member);
+	counter_close(&leader);
+}
+
+CASE(member_that_names_a_cluster_keeps_to_it, NEEDS | NEED_HOST | NEED_EL0PMU)
+{
+	expect_to_sit_out(_metadata, false);
+}
+
+CASE(pinned_group_with_such_a_member_survives_the_other, NEEDS | NEED_HOST | NEED_EL0PMU)
+{
+	expect_to_sit_out(_metadata, true);
 }
 
 static int error_of_member(struct perf_event_attr *leaders_attr, int cpu, int home)

@@ -59,8 +59,6 @@ struct history {
  * @unanchored: inherited events that have been reset. What children have added
  *	survives that, unless the core happened to swap them the parent's context.
  * @confined: slots whose group has had an event that may keep to one cluster
- * @blocking: such an event has shared a group with a generic one. On other clusters
- *	the core takes that group's refusal for a full PMU, and makes others take turns.
  */
 struct comparison {
 	const struct outcome *before, *after;
@@ -69,7 +67,6 @@ struct comparison {
 	unsigned int last_move;
 	struct history slots[NR_SLOTS];
 	unsigned int parted, generic, unanchored, confined;
-	bool blocking;
 };
 
 static bool near(u64 a, u64 b, u64 tolerance)
@@ -157,7 +154,6 @@ static const char *compare_open(struct comparison *c, const struct step *step)
 		c->generic |= group;
 	if (c->confined & group || (!after->error && may_keep_to_a_cluster(event)))
 		c->confined |= group;
-	c->blocking |= c->confined & c->generic & bit && event->leader != NO_LEADER;
 
 	if (c->parted & group || depends_on_swaps(c, event)) {
 		c->parted |= group;
@@ -238,7 +234,7 @@ static const char *compare_across_clusters(const struct comparison *c, const str
 	    after->running + tolerance < before->running)
 		return "a count is lower";
 	if (!near(after->running, after->enabled, tolerance) && slot->event->leader == NO_LEADER &&
-	    is_hardware(slot->event) && !(c->confined & c->after[c->step].group) && !c->blocking)
+	    is_hardware(slot->event) && !(c->confined & c->after[c->step].group))
 		return "a generic event misses a cluster";
 	improvements[FOLLOWS] += after->count > before->count + tolerance;
 	return NULL;
