@@ -104,7 +104,9 @@ static enum improvement explain_open(const struct event *event, const struct out
 	if (after->error == EINVAL && before->error == ENOENT && machine_has(NEED_ALONE) &&
 	    wants_rdpmc(event) && event->target != TASK)
 		return ALONE_PER_CPU;
-	if (!after->error && before->error == EOPNOTSUPP && (event->attr.config1 & EL0PMU_LONG))
+	/* That refusal can hide another, of an event that does not exist. */
+	if ((!after->error || !event->steady) && before->error == EOPNOTSUPP &&
+	    (event->attr.config1 & EL0PMU_LONG))
 		return WIDE;
 	if (!after->error && before->error == EINVAL && before->overfull)
 		return WIDE;

@@ -366,8 +366,8 @@ static int act(const struct step *step)
 
 /*
  * In a group that is pinned or has a software event, the core may start a new or
- * newly enabled member only at the next switch. Make that switch now, and not
- * whenever some call happens to sleep.
+ * newly enabled member only at the next switch. 5.10 does the same with a CPU's
+ * first cgroup event. Make that switch now, and not whenever some call happens to sleep.
  */
 static void start_late_members(const struct step *step)
 {
@@ -378,6 +378,7 @@ static void start_late_members(const struct step *step)
 	for_each_open(slot) {
 		const struct event *leader = slot->leader->event;
 
+		waiting |= slot->event->target == CGROUP;
 		if (slot->leader != slot)
 			waiting |= leader->attr.pinned || !is_hardware(leader) ||
 				   !is_hardware(slot->event);
