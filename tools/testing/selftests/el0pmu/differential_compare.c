@@ -197,9 +197,11 @@ static const char *check_pace(const struct comparison *c, const struct history *
 static const char *compare_pages(const struct comparison *c, const struct event *event)
 {
 	const struct outcome *before = &c->before[c->step], *after = &c->after[c->step];
+	/* A cache event may be in the table of just one cluster's PMU, which then has it. */
+	bool is_a_cores_own = machine_has(NEED_CLUSTERS) && event->attr.type == PERF_TYPE_HW_CACHE;
 	/* Only such an event is sure not to be left to the kernel's driver, with its faults. */
 	bool promised = is_generic(event) && event->target == TASK && event->leader == NO_LEADER &&
-			!event->odd;
+			!event->odd && !is_a_cores_own;
 
 	if (after->view == VIEW_RIGHT) {
 		pages_compared++;
