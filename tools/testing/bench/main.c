@@ -22,6 +22,8 @@
 #define EXIT_USAGE		2
 /* The perf core leaves its hooks in the scheduler for a second after the last event. */
 #define HOOKS_LINGER_US		1200000
+/* The module's own come out one after another, each within two seconds. */
+#define MODULE_LINGERS_SECONDS	6
 #define TRIAL_TIMEOUT_SECONDS	120
 #define MOST_FILES		8192
 
@@ -151,7 +153,7 @@ static void run_timed(const struct path *path, struct trial trial, const char *n
 }
 
 static void run_case(const struct path *path, unsigned int size, const char *name,
-		     const struct trial *drivers, unsigned int nr_drivers)
+		     const struct trial *driver)
 {
 	struct trial trial = { .size = size, .control = true };
 	double control = 0;
@@ -161,17 +163,40 @@ static void run_case(const struct path *path, unsigned int size, const char *nam
 	else if ((path->flags & PATH_ADDED) && run_trial(path, &trial, name))
 		control = result->nanoseconds;
 
-	for (unsigned int i = 0; i < 2 * nr_drivers; i++) {
-		trial = drivers[i % nr_drivers];
+	for (int exclude = 0; exclude <= !!(path->flags & PATH_EXCLUDE_GUEST); exclude++) {
+		trial = *driver;
 		trial.size = size;
-		trial.exclude_guest = i >= nr_drivers;
-		if (trial.exclude_guest && !(path->flags & PATH_EXCLUDE_GUEST))
-			continue;
+		trial.exclude_guest = exclude;
 		if (metered)
 			run_metered(path, trial, name);
 		else
 			run_timed(path, trial, name, control);
 	}
+}
+
+/* With no @driver, this only names the cases. Returns their number. */
+static unsigned int run_chosen(const struct trial *driver)
+{
+	unsigned int chosen = 0;
+	char name[64];
+
+	for (const struct path *path = paths; path->name; path++) {
+		for (unsigned int i = 0; !i || path->sizes[i]; i++) {
+			unsigned int size = path->sizes[i];
+
+			snprintf(name, sizeof(name), size ? "%s/%u" : "%s", path->name, size);
+			if (!is_chosen(path, name) || (int)size > largest)
+				continue;
+			if (!chosen++ && driver && !metered)
+				printf("%-20s %-8s %-13s %12s %12s\n", "path", "driver",
+				       "exclude_guest", "cycles", "nanoseconds");
+			if (driver)
+				run_case(path, size, name, driver);
+			else
+				puts(name);
+		}
+	}
+	return chosen;
 }
 
 static bool wants(const char *driver)
@@ -269,29 +294,20 @@ int main(int argc, char **argv)
 {
 	unsigned int nr_drivers = 0, chosen = 0;
 	struct trial drivers[2];
-	char name[64];
 
 	parse(argc, argv);
-	if (!list) {
+	if (list) {
+		chosen = run_chosen(NULL);
+	} else {
 		take_cpu();
 		nr_drivers = find_drivers(drivers);
 	}
 
-	for (const struct path *path = paths; path->name; path++) {
-		for (unsigned int i = 0; !i || path->sizes[i]; i++) {
-			unsigned int size = path->sizes[i];
-
-			snprintf(name, sizeof(name), size ? "%s/%u" : "%s", path->name, size);
-			if (!is_chosen(path, name) || (int)size > largest)
-				continue;
-			if (!chosen++ && !list && !metered)
-				printf("%-20s %-8s %-13s %12s %12s\n", "path", "driver",
-				       "exclude_guest", "cycles", "nanoseconds");
-			if (list)
-				puts(name);
-			else
-				run_case(path, size, name, drivers, nr_drivers);
-		}
+	/* One driver at a time, or the module's hooks would linger into the kernel's trials. */
+	for (unsigned int i = 0; i < nr_drivers; i++) {
+		if (!drivers[i].el0pmu && !access(EL0PMU_SYSFS, F_OK))
+			sleep(MODULE_LINGERS_SECONDS);
+		chosen = run_chosen(&drivers[i]);
 	}
 	MARK(MARK_REST);
 	if (!chosen && !metered)

@@ -54,9 +54,6 @@ def _script(files: Sequence[Path], drivers: Sequence[str], arguments: Sequence[s
         lines.append(HURRY)
         option = "el0pmu" if driver == "el0pmu" else "kernel"
         for file in files:
-            if driver == "loaded":
-                # The module's hooks come out one after another, each within two seconds.
-                lines.append("sleep 6")
             lines.append(f"echo run {file.name} {driver}")
             lines.append(f"/{file.name} --metered --driver {option} {shlex.join(arguments)}")
     return "\n".join([*lines, "cat /proc/kallsyms >/out/kallsyms"])
