@@ -61,8 +61,11 @@ CASE(cache_events_that_the_cpu_has, NEED_COUNTERS | NEED_EL0PMU)
 			EXPECT_FALSE(file_exists(alias_path(events[i].number)));
 			continue;
 		}
-		EXPECT_TRUE(is_ours(&counter));
-		EXPECT_TRUE(reads_agree(&counter));
+		/* One cluster's PMU may have an event of its own for the name. */
+		if (!machine_has(NEED_CLUSTERS) || file_exists(alias_path(events[i].number))) {
+			EXPECT_TRUE(is_ours(&counter));
+			EXPECT_TRUE(reads_agree(&counter));
+		}
 		counter_close(&counter);
 	}
 }
@@ -131,8 +134,10 @@ CASE(generic_member_joins_an_el0pmu_leader, NEED_EL0PMU | NEED_COUNTERS)
 
 CASE(rdpmc_member_follows_the_kernels_leader, NEED_HOST | NEED_COUNTERS)
 {
-	struct counter leader = counter_open(HARDWARE(CPU_CYCLES, .config1 = 0));
-	struct counter member = counter_open_unmapped(HARDWARE(INSTRUCTIONS), 0, -1, leader.fd);
+	/* With clusters, a plain leader stays the kernel's only if it keeps to one CPU. */
+	int cpu = machine_has(NEED_CLUSTERS) ? machine.cpus[0] : -1;
+	struct counter leader = counter_open_on(HARDWARE(CPU_CYCLES, .config1 = 0), 0, cpu, -1);
+	struct counter member = counter_open_unmapped(HARDWARE(INSTRUCTIONS), 0, cpu, leader.fd);
 
 	EXPECT_TRUE(keeps_counting(&member));
 	EXPECT_FALSE(is_ours(&member));

@@ -16,7 +16,6 @@ TIMEOUT = 3600
 SMP_PROGRAMS = (
     "access count device global_cycles hotplug loan module own_pmu percpu raw_cycles stress thread"
 )
-CLUSTER_PROGRAMS = "cluster count hotplug raw_cycles stress thread"
 
 # What the kernel's own driver gets wrong, by program. That it fails these
 # cases, and passes the ordinary ones, shows that the cases can tell.
@@ -101,7 +100,7 @@ def version_jobs(kernel: str) -> Iterator[Job]:
     # Debian's 5.10 has no PSCI idle driver, so there the scrambler calls the notifiers itself.
     power = "scrambler" if kernel == "5.10" else "deep-idle,scrambler"
     machines = [
-        ("clusters", clusters, "clusters,reload", CLUSTER_PROGRAMS, False),
+        ("clusters", clusters, "clusters,reload", "", False),
         ("late-cpus", replace(two, append="maxcpus=1"), "late-cpus", "hotplug", quick),
         ("late-cluster", replace(clusters, append="maxcpus=1"), "late-cpus", "hotplug", False),
         ("alone", alone, "alone,exact,no-sampling", "", False),
