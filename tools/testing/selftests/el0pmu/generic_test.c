@@ -16,6 +16,12 @@ static bool is_ours(struct counter *counter)
 	return counter_index(counter) != EL0PMU_INDEX_NONE;
 }
 
+/* An event that may move between clusters has other rules, which cluster_test.c checks. */
+static int cpus_of_one_pmu(void)
+{
+	return machine_has(NEED_CLUSTERS) ? machine.cpus[0] : -1;
+}
+
 static void expect_served(METADATA, struct perf_event_attr *attr)
 {
 	struct counter counter = counter_open(attr);
@@ -134,8 +140,7 @@ CASE(generic_member_joins_an_el0pmu_leader, NEED_EL0PMU | NEED_COUNTERS)
 
 CASE(rdpmc_member_follows_the_kernels_leader, NEED_HOST | NEED_COUNTERS)
 {
-	/* With clusters, a plain leader stays the kernel's only if it keeps to one CPU. */
-	int cpu = machine_has(NEED_CLUSTERS) ? machine.cpus[0] : -1;
+	int cpu = cpus_of_one_pmu();
 	struct counter leader = counter_open_on(HARDWARE(CPU_CYCLES, .config1 = 0), 0, cpu, -1);
 	struct counter member = counter_open_unmapped(HARDWARE(INSTRUCTIONS), 0, cpu, leader.fd);
 
@@ -235,8 +240,9 @@ CASE(per_cpu_reader_has_to_name_el0pmu, NEED_EL0PMU)
 
 CASE(member_may_name_the_kernels_driver, NEED_HOST | NEED_HOST_RDPMC | NEED_COUNTERS)
 {
-	struct counter leader = counter_open(HARDWARE(CPU_CYCLES));
-	struct counter member = counter_open_on(HOST_ATTR(INSTRUCTIONS, .config2 = 1), 0, -1,
+	int cpu = cpus_of_one_pmu();
+	struct counter leader = counter_open_on(HARDWARE(CPU_CYCLES), 0, cpu, -1);
+	struct counter member = counter_open_on(HOST_ATTR(INSTRUCTIONS, .config2 = 1), 0, cpu,
 						leader.fd);
 
 	EXPECT_TRUE(is_ours(&leader));
