@@ -329,7 +329,7 @@ void machine_probe(unsigned int wanted)
 		probe_pmu();
 
 	wanted |= NEED_PMU | NEED_EL0PMU | NEED_HOST | NEED_EXACT | NEED_LEAN | NEED_SAMPLING |
-		  NEED_CYCLE_COUNTER;
+		  NEED_CYCLE_COUNTER | NEED_CLUSTERS;
 	for (unsigned int feature = 0; feature < NR_FEATURES; feature++) {
 		if (!(wanted & BIT(feature)) && !is_required(feature))
 			continue;
