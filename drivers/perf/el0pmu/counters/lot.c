@@ -38,14 +38,15 @@ static bool load(struct el0pmu_cpu *cpu, struct el0pmu_sets *sets)
  * @cpu: this CPU, held
  *
  * Return: false if there is none, if its thread lacks something, or if somebody
- * is waiting for a counter.
+ * is waiting for a counter. Also false on a CPU that is going offline: nobody
+ * could unpark the lot there, and armpmu would keep it after we were unloaded.
  */
 bool el0pmu_lot_can_park(const struct el0pmu_cpu *cpu)
 {
 	const struct el0pmu_lot *lot = &cpu->counters.lot;
 
 	return lot->reserved && !(lot->running && lot->running->missing) &&
-	       list_empty(&cpu->counters.waiting);
+	       list_empty(&cpu->counters.waiting) && cpu->counters.online;
 }
 
 /**

@@ -159,6 +159,32 @@ CASE(cpu_offline_at_unload, NEED_HOTPLUG | NEED_RELOAD | NEED_HOST)
 	EXPECT_TRUE(keeps_counting(&theirs));
 }
 
+/* Counters that were left parked there would belong to a module that has gone. */
+CASE(busy_set_leaves_nothing_on_a_dying_cpu, NEED_HOTPLUG | NEED_RELOAD | NEED_HOST)
+{
+	struct thread_set set = thread_set_open(1);
+	struct counter_set theirs;
+	pid_t pid;
+
+	move_to(machine.cpus[1]);
+	pid = child_fork();
+	if (!pid) {
+		move_to(machine.cpus[0]);
+		cpu_set_online(machine.cpus[1], false);
+		_exit(0);
+	}
+	while (sched_getcpu() == machine.cpus[1])
+		spin(WORK);
+	EXPECT_EQ(0, child_status(pid));
+	thread_set_close(&set);
+	module_unload();
+
+	cpu_set_online(machine.cpus[1], true);
+	move_to(machine.cpus[1]);
+	counter_set_open(&theirs, HOST_ATTR(0, .pinned = 1), THIS_TASK, GROUPED);
+	EXPECT_FALSE(counter_in_error(&theirs.at[0]));
+}
+
 /* The event is older than the CPU, and perhaps than the driver's sight of its cluster. */
 CASE(late_cpus_count, NEED_LATE_CPUS)
 {
