@@ -14,6 +14,7 @@
  * @pins_context: it keeps the core from swapping its context between threads
  * @raw: its counter's value when last read or loaded, as a reader sees it. The
  *	 core's prev_count is the same, but armpmu overwrites that.
+ * @left_at: @raw when it was last moved off the cycle counter
  * @cluster: the only PMU of armpmu's on whose CPUs it may count, or NULL for any
  * @waiting: in the CPU's list of events that were promised a counter
  * @image: an owner's registers
@@ -25,6 +26,7 @@ struct el0pmu_event {
 	int counter;
 	bool pins_context;
 	s64 raw;
+	s64 left_at;
 	const struct pmu *cluster;
 	struct list_head waiting;
 	struct el0pmu_image *image;

@@ -23,12 +23,15 @@ static bool move_ours(struct el0pmu_cpu *cpu, struct el0pmu_event *event, u32 av
 {
 	u32 free = el0pmu_claimable_counters(cpu, event->config.roles) & ~avoided;
 	int counter = el0pmu_policy_take(&free, event->config.roles, &cpu->hw.caps);
+	bool had_cycle_counter = event->counter == EL0PMU_CYCLE_COUNTER;
 	bool running = !el0pmu_counter_is_stopped(event);
 
 	if (counter < 0)
 		return false;
 
 	__el0pmu_place_free(cpu, event);
+	if (had_cycle_counter)
+		event->left_at = event->raw;
 	el0pmu_place_occupy(cpu, event, counter);
 	if (running)
 		el0pmu_counter_start(cpu, event);
@@ -203,6 +206,13 @@ int el0pmu_place_claim_specially(struct el0pmu_cpu *cpu, struct el0pmu_event *ev
 
 	if (el0pmu_has_role(event, EL0PMU_OWNER))
 		return el0pmu_place_take_pmu(cpu, event->image) ? 0 : -EAGAIN;
+
+	/*
+	 * The next thread's loan can move an event to a 32-bit counter just before its
+	 * own thread is switched out. A bare mrs must not see it start again from 0.
+	 */
+	if (event->raw < 0)
+		event->raw = event->left_at;
 
 	if (el0pmu_place_borrow_cycle_counter(cpu, need, el0pmu_count_resume(event->raw, true))) {
 		el0pmu_place_occupy(cpu, event, EL0PMU_CYCLE_COUNTER);

@@ -255,3 +255,26 @@ CASE(a_sleeping_heir_holds_the_module, NEED_RELOAD)
 	EXPECT_TRUE(peer_finish(&peer));
 	module_unload();
 }
+
+/* On a kernel without KVM, the next thread's loan begins before this one's event is off. */
+CASE(bare_event_never_goes_back_beside_a_loan, NEED_EL0PMU)
+{
+	struct peer borrower;
+	u64 last = 0;
+
+	if (peer_fork(&borrower)) {
+		loan_take(EL0PMU_IOC_BARE_CYCLES);
+		for (int turn = 0; turn <= 3; turn++)
+			peer_turn(&borrower);
+		_exit(0);
+	}
+
+	counter_open(RUN_ATTR());
+	for (int turn = 0; turn < 3; turn++) {
+		spin(WORK);
+		last = el0_cycles();
+		peer_turn(&borrower);
+		EXPECT_GT(el0_cycles(), last);
+	}
+	EXPECT_TRUE(peer_finish(&borrower));
+}
