@@ -77,6 +77,7 @@ static void expect_to_sit_out(METADATA, bool pinned)
 		EXPECT_TRUE(keeps_counting(&younger));
 		after = sys_reading(&member);
 		EXPECT_EQ(host_type(cpu) == home_type, after.count > before.count);
+		EXPECT_EQ(host_type(cpu) == home_type, after.count - before.count >= WORK);
 		EXPECT_EQ(host_type(cpu) == home_type, after.running > before.running);
 		EXPECT_GE(after.enabled - before.enabled, machine.icount ? WORK : 1);
 	}
