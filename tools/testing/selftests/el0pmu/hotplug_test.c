@@ -72,7 +72,7 @@ CASE(reader_is_pushed_off_its_cpu, NEED_HOTPLUG)
 }
 
 /* Older kernels let the caller run on that CPU until the very end. */
-static pid_t have_own_cpu_cycled(void)
+static pid_t have_own_cpu_taken(bool returns)
 {
 	pid_t pid;
 
@@ -80,7 +80,9 @@ static pid_t have_own_cpu_cycled(void)
 	pid = child_fork();
 	if (!pid) {
 		move_to(machine.cpus[0]);
-		cycle_cpu(machine.cpus[1]);
+		cpu_set_online(machine.cpus[1], false);
+		if (returns)
+			cpu_set_online(machine.cpus[1], true);
 		_exit(0);
 	}
 	return pid;
@@ -89,7 +91,7 @@ static pid_t have_own_cpu_cycled(void)
 CASE(busy_pinned_reader_outlasts_its_cpu, NEED_HOTPLUG)
 {
 	struct counter counter = counter_open(ATTR(machine.work, .pinned = 1));
-	pid_t pid = have_own_cpu_cycled();
+	pid_t pid = have_own_cpu_taken(true);
 	u64 work = 0;
 
 	for (; sched_getcpu() == machine.cpus[1]; work += WORK)
@@ -106,7 +108,7 @@ CASE(busy_reader_of_global_cycles_outlasts_its_cpu, NEED_HOTPLUG | NEED_EL0PMU)
 	pid_t pid;
 
 	setting_change(PARAMETERS "/global_cycles", 1);
-	pid = have_own_cpu_cycled();
+	pid = have_own_cpu_taken(true);
 	while (now = el0_cycles(), sched_getcpu() == machine.cpus[1]) {
 		ASSERT_LT(last, now);
 		last = now;
@@ -163,16 +165,9 @@ CASE(cpu_offline_at_unload, NEED_HOTPLUG | NEED_RELOAD | NEED_HOST)
 CASE(busy_set_leaves_nothing_on_a_dying_cpu, NEED_HOTPLUG | NEED_RELOAD | NEED_HOST)
 {
 	struct thread_set set = thread_set_open(1);
+	pid_t pid = have_own_cpu_taken(false);
 	struct counter_set theirs;
-	pid_t pid;
 
-	move_to(machine.cpus[1]);
-	pid = child_fork();
-	if (!pid) {
-		move_to(machine.cpus[0]);
-		cpu_set_online(machine.cpus[1], false);
-		_exit(0);
-	}
 	while (sched_getcpu() == machine.cpus[1])
 		spin(WORK);
 	EXPECT_EQ(0, child_status(pid));
