@@ -34,7 +34,8 @@ enum phase {
  * @waiting: workers that have finished that phase
  * @unloading: from now on el0pmu may be gone at any open
  * @global_changes: odd whenever global_cycles may be on
- * @hotplugs: begun so far
+ * @hotplug_changes: odd whenever a CPU may be coming or going
+ * @joining: workers that are adding a member to a per-CPU group
  * @check_counts: false on a machine whose counters jump of their own accord
  * @pins_cgroups: in this round the kernel's driver has pinned cgroup events, and
  *	few others. One that finds no counter can leave that driver disabled until
@@ -51,7 +52,7 @@ enum phase {
 struct stress {
 	atomic_uint phase, waiting;
 	atomic_bool unloading;
-	atomic_uint global_changes, hotplugs;
+	atomic_uint global_changes, hotplug_changes, joining;
 	bool check_counts, pins_cgroups, may_wedge, inherits_mixed;
 	int host_types[CPU_SETSIZE];
 	atomic_ullong operations, count_checks, access_checks, set_checks, set_losses;
@@ -73,7 +74,7 @@ enum relative { SELF, THREAD, CHILD };
  * @ours: whether el0pmu serves it. A generic event may have raced with an unload.
  * @member_type: for a leader, the attr.type of its group's hardware events, or
  *	%PERF_TYPE_SOFTWARE while it has had none
- * @hotplugs: how many had begun before it was opened
+ * @hotplug_changes: as it stood before the open
  * @last: the latest reading
  * @last_ns: a time before that reading, or before the open
  */
@@ -84,7 +85,7 @@ struct slot {
 	bool is_open, is_leader, per_cpu, has_software;
 	enum answer ours;
 	unsigned int member_type;
-	unsigned int hotplugs;
+	unsigned int hotplug_changes;
 	struct reading last;
 	u64 last_ns;
 };

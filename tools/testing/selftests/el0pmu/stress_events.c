@@ -41,6 +41,36 @@ static bool has(enum trait trait)
 	return random_below(100) < percent[trait];
 }
 
+/*
+ * A per-CPU leader is in no context if its CPU has been offline, or was still coming
+ * up at the open. A member that joins it is left with a dangling pointer. That is the
+ * perf core's fault, and happens with software events too.
+ */
+static bool may_be_detached(const struct slot *leader)
+{
+	return leader->per_cpu &&
+	       (leader->hotplug_changes % 2 || leader->hotplug_changes != stress->hotplug_changes);
+}
+
+/* Returns a descriptor or a negative errno. The slot says where, but for the task. */
+static int try_open(struct slot *slot, pid_t task, const struct slot *leader)
+{
+	bool joins_cpu = leader && leader->per_cpu;
+	int fd, group = leader ? leader->counter.fd : -1;
+
+	slot->hotplug_changes = stress->hotplug_changes;
+	/* The core refuses an offline CPU, so it is enough that none returns meanwhile. */
+	stress->joining += joins_cpu;
+	if (leader && may_be_detached(leader))
+		fd = -ENODEV;
+	else if (slot->cgroup >= 0)
+		fd = cgroup_event_try(&slot->attr, slot->cgroup, slot->cpu, group);
+	else
+		fd = event_try(&slot->attr, slot->per_cpu ? -1 : task, slot->cpu, group);
+	stress->joining -= joins_cpu;
+	return fd;
+}
+
 static struct slot *choose_leader(void)
 {
 	struct slot *slot = &slots[random_below(NR_SLOTS)];
@@ -48,11 +78,7 @@ static struct slot *choose_leader(void)
 	for (int tries = 0; tries < 3 && !slot->is_open; tries++)
 		slot = &slots[random_below(NR_SLOTS)];
 
-	/*
-	 * A member that joins a leader whose CPU has been offline is left with a dangling
-	 * pointer. That is the perf core's fault, and happens with software events too.
-	 */
-	if (slot->per_cpu && slot->hotplugs != stress->hotplugs)
+	if (may_be_detached(slot))
 		return NULL;
 	return slot->is_open && slot->is_leader && slot->ours != MAYBE ? slot : NULL;
 }
@@ -165,13 +191,12 @@ static bool is_fair_refusal(struct slot *slot, int error)
 void open_slot(struct slot *slot)
 {
 	struct slot *leader = has(MEMBER) ? choose_leader() : NULL;
-	int fd = leader ? leader->counter.fd : -1;
+	int fd;
 
 	*slot = (struct slot) {
 		.attr = *ATTR(one_in(2) ? machine.work : CYCLES, .disabled = one_in(6)),
 		.is_leader = !leader,
 		.member_type = PERF_TYPE_SOFTWARE,
-		.hotplugs = stress->hotplugs,
 		.last_ns = now_ns(),
 	};
 	if (machine_has(NEED_SAMPLING) && one_in(6))
@@ -181,10 +206,7 @@ void open_slot(struct slot *slot)
 		choose_driver(slot, leader);
 	}
 
-	if (slot->cgroup >= 0)
-		fd = cgroup_event_try(&slot->attr, slot->cgroup, slot->cpu, fd);
-	else
-		fd = event_try(&slot->attr, slot->per_cpu ? -1 : 0, slot->cpu, fd);
+	fd = try_open(slot, 0, leader);
 	if (fd < 0 && !is_fair_refusal(slot, -fd))
 		fail_count(slot, "an open failed with this errno", -fd, 0);
 	if (slot->attr.type == PERF_TYPE_RAW && stress->unloading)
@@ -281,28 +303,28 @@ static void garble(struct perf_event_attr *attr)
 }
 
 /* A garbled event, or a sound one that pays no heed to where its leader is. */
-static int open_stray(pid_t task, int leader)
+static struct slot open_stray(pid_t task, const struct slot *leader)
 {
-	struct slot stray = { .attr = *ATTR(CYCLES), .per_cpu = one_in(4) };
+	struct slot stray = { .attr = *ATTR(CYCLES), .cgroup = -1, .per_cpu = one_in(4) };
 
 	if (one_in(3))
 		garble(&stray.attr);
 	else if (one_in(2))
 		use_software(&stray);
-	return event_try(&stray.attr, stray.per_cpu ? -1 : task, stray.per_cpu ? random_cpu() : -1,
-			 leader);
+	stray.cpu = stray.per_cpu ? random_cpu() : -1;
+	stray.counter.fd = try_open(&stray, task, leader);
+	return stray;
 }
 
 /* Anything may be refused. What is accepted must go again without a trace. */
 void open_nonsense_on(pid_t task, pid_t second_task)
 {
-	struct slot *leader = one_in(2) ? choose_leader() : NULL;
-	int second, first = open_stray(task, leader ? leader->counter.fd : -1);
+	struct slot second, first = open_stray(task, one_in(2) ? choose_leader() : NULL);
 
-	if (first < 0)
+	if (first.counter.fd < 0)
 		return;
-	second = open_stray(second_task, first);
-	close(first);
-	if (second >= 0)
-		close(second);
+	second = open_stray(second_task, &first);
+	close(first.counter.fd);
+	if (second.counter.fd >= 0)
+		close(second.counter.fd);
 }

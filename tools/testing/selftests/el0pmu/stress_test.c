@@ -27,7 +27,7 @@
 #define COUNTERS_TO_PIN_CGROUPS	5
 
 static u64 seed;
-static unsigned int living_workers, early_unloads;
+static unsigned int living_workers, early_unloads, hotplugs;
 
 /* Returns 0 in a child, whose random numbers follow from the seed and from how many came before. */
 static pid_t fork_seeded(void)
@@ -57,9 +57,15 @@ static void set_global_cycles(bool on)
 static void toggle_a_cpu(void)
 {
 	int cpu = machine.cpus[1 + random_below(machine.nr_cpus - 1)];
+	bool online = next_offline_cpu(cpu - 1) == cpu;
 
-	stress->hotplugs++;
-	cpu_set_online(cpu, next_offline_cpu(cpu - 1) == cpu);
+	/* Pairs with try_open(): either the worker sees this change, or we see it joining. */
+	stress->hotplug_changes++;
+	if (!online || !stress->joining) {
+		cpu_set_online(cpu, online);
+		hotplugs++;
+	}
+	stress->hotplug_changes++;
 }
 
 static void disturb(void)
@@ -212,7 +218,7 @@ SEARCH(random_operations_harm_nobody, NEEDS, NEED_HOTPLUG | NEED_RELOAD | NEED_S
 	}
 	cgroups_remove();
 	note("seed %llu: %llu operations, %u hotplugs, %llu loads, %u unloads beside open events",
-	     seed, stress->operations, stress->hotplugs, machine_has(NEED_RELOAD) ? rounds : 0,
+	     seed, stress->operations, hotplugs, machine_has(NEED_RELOAD) ? rounds : 0,
 	     early_unloads);
 	note("%llu counts checked in full, %llu checks for leaked access", stress->count_checks,
 	     stress->access_checks);
