@@ -37,11 +37,11 @@ static void describe(const char *title, struct slot *slot)
 {
 	struct perf_event_attr *attr = &slot->attr;
 
-	note("%s: type %u config %#llx config1 %#llx period %llu CPU %d cgroup %d%s%s%s%s%s",
+	note("%s: type %u config %#llx config1 %#llx period %llu CPU %d cgroup %d%s%s%s%s%s%s",
 	     title, attr->type, attr->config, attr->config1, attr->sample_period, slot->cpu,
 	     slot->cgroup, slot->per_cpu ? " per-CPU" : "", attr->pinned ? " pinned" : "",
 	     attr->inherit ? " inherit" : "", slot->is_leader ? "" : " member",
-	     slot->counter.page ? " mapped" : "");
+	     slot->counter.page ? " mapped" : "", attr->disabled ? " opened disabled" : "");
 }
 
 static void describe_slots(void)
