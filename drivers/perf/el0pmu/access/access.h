@@ -49,7 +49,11 @@ static __always_inline struct perf_event_context *el0pmu_running_context(struct 
 		return ctx;
 
 	/* An NMI can find it inactive while another PMU is rescheduled, and no commit follows. */
-	return ctx == cpu->access.reader && in_nmi() ? ctx : NULL;
+	if (ctx == cpu->access.reader && in_nmi())
+		return ctx;
+
+	/* A thread's sets leave after the core's part of a switch, so that may have been a swap. */
+	return el0pmu_context_swapped_for(ctx);
 }
 
 /* Gives the running task the access that it should have. This is part of each commit. */

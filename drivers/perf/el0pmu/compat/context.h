@@ -34,6 +34,15 @@ static inline struct perf_event_context *el0pmu_task_context(const struct task_s
 	return READ_ONCE(task->perf_event_ctxp);
 }
 
+/*
+ * The next task's context, if the core has just swapped it with the inactive @ctx.
+ * From 6.2 it does not matter, since the core calls pmu_enable after the switch.
+ */
+static inline struct perf_event_context *el0pmu_context_swapped_for(struct perf_event_context *ctx)
+{
+	return NULL;
+}
+
 /* True if the core schedules this context's events in several lists, one for each PMU. */
 static inline bool el0pmu_context_is_split(const struct perf_event_context *ctx)
 {
@@ -68,6 +77,12 @@ static inline struct perf_cpu_pmu_context *el0pmu_cpu_context(struct pmu *pmu, i
 static inline struct perf_event_context *el0pmu_task_context(const struct task_struct *task)
 {
 	return READ_ONCE(task->perf_event_ctxp[perf_hw_context]);
+}
+
+/* A swap leaves the active context on the CPU, and no pmu_enable follows the switch. */
+static inline struct perf_event_context *el0pmu_context_swapped_for(struct perf_event_context *ctx)
+{
+	return this_cpu_ptr(ctx->pmu->pmu_cpu_context)->task_ctx;
 }
 
 static inline bool el0pmu_context_is_split(const struct perf_event_context *ctx)

@@ -88,6 +88,17 @@ CASE(access_is_not_inherited_unless_the_event_is, NEED_NOTHING)
 	EXPECT_EQ(ACCESS_READ, access_in_thread());
 }
 
+/* An event that has yet to run lets the core swap the two contexts, just before the set leaves. */
+CASE(inherited_access_outlasts_the_parents_set, NEED_EL0PMU)
+{
+	thread_set_open(1);
+	counter_open(ATTR(machine.work, .inherit = 1, .disabled = 1));
+	for (int turn = 0; turn < 3; turn++) {
+		EXPECT_EQ(ACCESS_READ, access_in_child());
+		EXPECT_EQ(ACCESS_READ, access_in_thread());
+	}
+}
+
 CASE(exec_that_closes_the_event_ends_access, NEED_NOTHING)
 {
 	pid_t pid = child_fork();
