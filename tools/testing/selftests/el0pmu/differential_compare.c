@@ -214,6 +214,12 @@ static const char *compare_pages(const struct comparison *c, const struct event 
 	if (before->view != VIEW_RIGHT || after->view == VIEW_OFF_BY_2_32 ||
 	    (after->view == VIEW_WRONG && before->sysctl_was_off))
 		return NULL;
+	/*
+	 * The kernel also sets cap_user_rdpmc for a clock that samples. That page has
+	 * the count as of the last switch, which passes for right if it was just now.
+	 */
+	if (after->view == VIEW_WRONG && !is_hardware(event))
+		return NULL;
 	return "the page no longer gives the count";
 }
 
