@@ -40,7 +40,7 @@ static __always_inline u32 el0pmu_access_due(const struct el0pmu_cpu *cpu)
 	});
 }
 
-/* NULL while the core switches the task out, or has not switched it in yet. */
+/* NULL in the midst of a switch, but before 6.2 the next task's context after a swap. */
 static __always_inline struct perf_event_context *el0pmu_running_context(struct el0pmu_cpu *cpu)
 {
 	struct perf_event_context *ctx = el0pmu_task_context(current);
