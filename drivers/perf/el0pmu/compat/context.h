@@ -14,11 +14,14 @@
 
 #include "compat.h"
 
+/* Adding 1 would not do: the core's count drops below 0 if it disables an uninstalled event. */
+#define EL0PMU_CGROUPS_PADDING	BIT(30)
+
 /**
  * struct el0pmu_bracket - the core's state behind one PMU's pmu_disable and pmu_enable
  * @depth: how many times the core has disabled the PMU on this CPU
  * @cgroups: how many cgroup events the PMU has there; see el0pmu_bracket_opened()
- * @padded: @cgroups is one too high
+ * @padded: @cgroups includes %EL0PMU_CGROUPS_PADDING
  */
 struct el0pmu_bracket {
 	int *depth;
@@ -120,7 +123,7 @@ static __always_inline void el0pmu_bracket_opened(struct el0pmu_bracket *bracket
 {
 #ifdef EL0PMU_HAVE_PMU_CGROUPS
 	if (unlikely(*bracket->cgroups)) {
-		++*bracket->cgroups;
+		*bracket->cgroups += EL0PMU_CGROUPS_PADDING;
 		bracket->padded = true;
 	}
 #endif
@@ -130,7 +133,7 @@ static __always_inline void el0pmu_bracket_closed(struct el0pmu_bracket *bracket
 {
 #ifdef EL0PMU_HAVE_PMU_CGROUPS
 	if (unlikely(bracket->padded)) {
-		--*bracket->cgroups;
+		*bracket->cgroups -= EL0PMU_CGROUPS_PADDING;
 		bracket->padded = false;
 	}
 #endif

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Pinned cgroup events that compete at a cgroup switch. If one finds no counter,
- * from Linux 6.2 the core never enables the PMU again, unless the driver prevents that.
+ * Cgroup switches. From Linux 6.2, if one leaves a PMU with no cgroup events, the
+ * core never enables that PMU again, unless the driver prevents that.
  */
+#include <sys/ioctl.h>
+
 #include "lib/cgroup.h"
 #include "lib/suite.h"
 
@@ -117,5 +119,77 @@ CASE(refused_while_the_module_is_idle, NEEDS | NEED_HOST | NEED_RELOAD)
 	counter_set_open(&rivals, attr, THIS_CPU, SEPARATE);
 	expect_cpu_unharmed(_metadata, attr,
 			    ATTR(PERF_COUNT_SW_TASK_CLOCK, .type = PERF_TYPE_SOFTWARE), &rivals);
+	cgroups_remove();
+}
+
+/* This takes three CPUs: one comes up, one brings it up, and one opens the event. */
+static struct counter open_as_cpu_comes_up(struct perf_event_attr *attr, int cpu)
+{
+	struct counter event = {};
+	pid_t pid;
+
+	move_to(machine.cpus[0]);
+	cpu_set_online(cpu, false);
+	pid = child_fork();
+	if (!pid) {
+		move_to(machine.cpus[2]);
+		cpu_set_online(cpu, true);
+		_exit(0);
+	}
+	/* With -icount, QEMU turns to another CPU only for a timer. */
+	while ((event.fd = cgroup_event_try(attr, 0, cpu, -1)) == -ENODEV)
+		usleep(1);
+	REQUIRE(event.fd >= 0 && !child_status(pid));
+	return event;
+}
+
+/* Returns an event that the core has not installed, since its CPU was not yet up. */
+static struct counter open_stray(struct perf_event_attr *attr, int cpu)
+{
+	for (int tries = 0; tries < 20; tries++) {
+		struct counter event = open_as_cpu_comes_up(attr, cpu);
+
+		move_to(cpu);
+		spin(WORK);
+		if (!sys_read(&event))
+			return event;
+		counter_close(&event);
+	}
+	fail("no open came early enough");
+}
+
+static void switch_cgroups_after_a_miscount(int cpu)
+{
+	struct perf_event_attr *dummy = ATTR(PERF_COUNT_SW_DUMMY, .type = PERF_TYPE_SOFTWARE);
+	struct counter ours = counter_open(ATTR(INSTRUCTIONS));
+
+	/* The machine's first cgroup event would wait for the CPU to be up. */
+	REQUIRE(cgroup_event_try(dummy, 0, machine.cpus[0], -1) >= 0);
+	cgroup_join(0);
+	REQUIRE(!ioctl(open_stray(HOST_ATTR(INSTRUCTIONS), cpu).fd, PERF_EVENT_IOC_DISABLE));
+
+	/* The CPU's total is -1 too, so it takes two events for the core to follow cgroups. */
+	for (int i = 0; i < 2; i++)
+		REQUIRE(cgroup_event_try(dummy, 0, cpu, -1) >= 0);
+	cgroup_join(1);
+	sleep_ms(1);
+	REQUIRE(keeps_counting(&ours));
+	REQUIRE(access_in_child() == ACCESS_NONE);
+}
+
+/* Disabling an event that it never installed leaves the core with -1 cgroup events. */
+CASE(miscount_by_the_core_stops_nothing, NEEDS | NEED_HOST | NEED_HOTPLUG | NEED_THROWAWAY)
+{
+	pid_t pid;
+
+	if (machine.nr_cpus < 3)
+		SKIP(return, "needs three CPUs");
+	cgroups_create();
+	pid = child_fork();
+	if (!pid) {
+		switch_cgroups_after_a_miscount(machine.cpus[1]);
+		_exit(0);
+	}
+	EXPECT_EQ(0, child_status(pid));
 	cgroups_remove();
 }

@@ -11,7 +11,7 @@ usage: $0 [OPTION]... [PROGRAM]...
   --module FILE   el0pmu.ko, to load if need be and for the cases that unload it
   --applicable    leave out the cases that would skip on this machine
   --require LIST  fail unless the machine has these features, such as smp,kvm;
-                  suspend, watchdog and no-pmu are never assumed, only required
+                  suspend, watchdog, throwaway and no-pmu are never assumed
 A PROGRAM is a name such as count or count_test. The default is all of them.
 END
 }

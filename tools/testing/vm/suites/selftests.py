@@ -143,6 +143,7 @@ def jobs() -> Iterator[Job]:
     yield job("no-irq", replace(one, pmu_node="no-irq"), "no-sampling,exact")
     dead = replace(one, pmu_node="dead-irq")
     yield job("dead-irq", dead, "host,no-sampling,exact", "count thread wrap", quick=True)
+    yield job("throwaway", replace(one, smp=3), "host,hotplug,throwaway", "cgroup", quick=True)
     yield job("xen", Machine(xen=True), "no-pmu", "module", quick=True)
     yield job("kvm-5.10-no-pmu", Machine(kvm_host="5.10", guest_pmu=False), "no-pmu", "module")
     yield job("smt", Machine("7.3", threads=2), "host,counters", "count device group loan thread")

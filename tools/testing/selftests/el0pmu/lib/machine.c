@@ -274,6 +274,8 @@ static bool probe_feature(unsigned int feature)
 	case FEATURE_SUSPEND:
 		return is_required(feature) && file_exists("/sys/power/state") &&
 		       file_exists("/sys/class/rtc/rtc0/wakealarm");
+	case FEATURE_THROWAWAY:
+		return is_required(feature);
 	case FEATURE_USERNS:
 		return file_exists("/proc/self/ns/user");
 	case FEATURE_CGROUPS:

@@ -48,6 +48,7 @@ enum { EL0PMU_COMMON_EVENTS(EVENT_NUMBER) };
 	X(DEEP_IDLE, "deep-idle", "an idle state deeper than WFI")			\
 	X(SCRAMBLER, "scrambler", "el0pmu_scramble.ko")					\
 	X(SUSPEND, "suspend", "an RTC that wakes the machine, and --require suspend")	\
+	X(THROWAWAY, "throwaway", "--require throwaway, as it upsets perf until reboot")	\
 	X(USERNS, "userns", "user namespaces")						\
 	X(CGROUPS, "cgroups", "perf events for cgroups")				\
 	X(MIXED_FORK, "mixed-fork", "a kernel driver that inherits mixed groups")	\
