@@ -35,7 +35,7 @@ enum phase {
  * @unloading: from now on el0pmu may be gone at any open
  * @global_changes: odd whenever global_cycles may be on
  * @hotplug_changes: odd whenever a CPU may be coming or going
- * @joining: workers that are adding a member to a per-CPU group
+ * @holding_off_cpus: workers in an open during which no CPU may come up
  * @check_counts: false on a machine whose counters jump of their own accord
  * @pins_cgroups: in this round the kernel's driver has pinned cgroup events, and
  *	few others. One that finds no counter can leave that driver disabled until
@@ -52,7 +52,7 @@ enum phase {
 struct stress {
 	atomic_uint phase, waiting;
 	atomic_bool unloading;
-	atomic_uint global_changes, hotplug_changes, joining;
+	atomic_uint global_changes, hotplug_changes, holding_off_cpus;
 	bool check_counts, pins_cgroups, may_wedge, inherits_mixed;
 	int host_types[CPU_SETSIZE];
 	atomic_ullong operations, count_checks, access_checks, set_checks, set_losses;

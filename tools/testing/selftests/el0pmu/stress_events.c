@@ -55,19 +55,21 @@ static bool may_be_detached(const struct slot *leader)
 /* Returns a descriptor or a negative errno. The slot says where, but for the task. */
 static int try_open(struct slot *slot, pid_t task, const struct slot *leader)
 {
-	bool joins_cpu = leader && leader->per_cpu;
+	/* A cgroup event that is opened as its CPU comes up upsets the core until reboot. */
+	bool spares_cgroups = slot->cgroup >= 0 && !stress->may_wedge;
+	bool holds_off_cpus = spares_cgroups || (leader && leader->per_cpu);
 	int fd, group = leader ? leader->counter.fd : -1;
 
 	slot->hotplug_changes = stress->hotplug_changes;
 	/* The core refuses an offline CPU, so it is enough that none returns meanwhile. */
-	stress->joining += joins_cpu;
-	if (leader && may_be_detached(leader))
+	stress->holding_off_cpus += holds_off_cpus;
+	if ((leader && may_be_detached(leader)) || (spares_cgroups && stress->hotplug_changes % 2))
 		fd = -ENODEV;
 	else if (slot->cgroup >= 0)
 		fd = cgroup_event_try(&slot->attr, slot->cgroup, slot->cpu, group);
 	else
 		fd = event_try(&slot->attr, slot->per_cpu ? -1 : task, slot->cpu, group);
-	stress->joining -= joins_cpu;
+	stress->holding_off_cpus -= holds_off_cpus;
 	return fd;
 }
 

@@ -4,8 +4,8 @@
  * this process unloads the module, unplugs CPUs and changes settings under them.
  *
  * EL0PMU_SEED fixes each process's choices, though not how the processes interleave.
- * EL0PMU_OPERATIONS is the length. EL0PMU_WEDGE=1 also provokes a fault of the perf
- * core that lasts until reboot, so it is for throwaway machines.
+ * EL0PMU_OPERATIONS is the length. EL0PMU_WEDGE=1 also provokes faults of the perf
+ * core that last until reboot, so it is for throwaway machines.
  */
 #include "lib/search.h"
 
@@ -59,9 +59,9 @@ static void toggle_a_cpu(void)
 	int cpu = machine.cpus[1 + random_below(machine.nr_cpus - 1)];
 	bool online = next_offline_cpu(cpu - 1) == cpu;
 
-	/* Pairs with try_open(): either the worker sees this change, or we see it joining. */
+	/* Pairs with try_open(): either the worker sees this change, or we see its hold. */
 	stress->hotplug_changes++;
-	if (!online || !stress->joining) {
+	if (!online || !stress->holding_off_cpus) {
 		cpu_set_online(cpu, online);
 		hotplugs++;
 	}
