@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "../../selftests/el0pmu/lib/spin.h"
@@ -117,6 +118,23 @@ static void raw_spin(void)
 		errx(1, "PMCCNTR_EL0 grew by %" PRId64 " in %lu cycles", end - start, SPIN_LENGTH);
 }
 
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000UL + now.tv_nsec;
+}
+
+static uint64_t read_count(int fd)
+{
+	uint64_t count;
+
+	if (read(fd, &count, sizeof(count)) != sizeof(count))
+		err(1, "read");
+	return count;
+}
+
 /* The kernel's driver counts the loop, and samples it once in each period. */
 static void sampled_spin(void)
 {
@@ -126,17 +144,21 @@ static void sampled_spin(void)
 	};
 	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 	struct perf_event_mmap_page *page;
-	uint64_t count, samples;
+	uint64_t start, before, count, most, samples;
 
 	page = mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
 	if (page == MAP_FAILED)
 		err(1, "cannot open and map a sampling event");
+	start = now_ns();
+	before = read_count(fd);
 	known_loop();
-	if (read(fd, &count, sizeof(count)) != sizeof(count))
-		err(1, "read");
+	count = read_count(fd);
+	/* Another CPU's work has no bound, but it shows in the time: a cycle is a nanosecond. */
+	most = noise ? now_ns() - start : SPIN_LENGTH + STEP_LENGTH;
 	samples = page->data_head / sizeof(struct perf_event_header);
-	if (count < SPIN_LENGTH || count > SPIN_LENGTH + STEP_LENGTH + noise ||
-	    llabs((long long)samples - (long long)(count / PERIOD)) > 1)
+	/* Periods that end while another CPU runs give one sample between them. */
+	if (count - before < SPIN_LENGTH || count - before > most ||
+	    samples < SPIN_LENGTH / PERIOD - 1 || samples > count / PERIOD + 1)
 		errx(1, "%" PRIu64 " cycles, and %" PRIu64 " samples", count, samples);
 	munmap(page, 2 * getpagesize());
 	close(fd);

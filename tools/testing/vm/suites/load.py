@@ -25,9 +25,7 @@ def faults(kernel: str, pmu_node: str, t: Tester) -> None:
     machine = replace(EXACT, kernel=kernel, smp=2, pmu_node=pmu_node, append="kmemleak=on")
     payload = Payload(driver_options=["CONFIG_EL0PMU_FAULT_INJECTION=y"])
     mode = "alone" if pmu_node == "none" else "shared"
-    # The debug kernel's other CPU is busy for longer with what a failed load has freed.
-    allowance = "OTHER_CPUS=5000000 " if kernel == "debug" else ""
-    t.guest(machine, f"{allowance}/guest/faults.sh {mode}", programs.with_scripts(payload))
+    t.guest(machine, f"/guest/faults.sh {mode}", programs.with_scripts(payload))
 
 
 def exec_race(kernel: str, t: Tester) -> None:
